@@ -1,0 +1,21 @@
+"""The hardware seam: all that the rest of edgetrack knows of a camera."""
+
+from typing import Protocol
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.picture import Frame
+
+
+class CameraError(EdgetrackError):
+    """The camera is absent, busy or stalled, or its video broke off. Opening it again may help."""
+
+
+class Camera(Protocol):
+    def read(self, not_before: float) -> Frame | None:
+        """The next frame whose `t` is at least `not_before`, or None at the end of a recording.
+
+        Earlier frames are skipped as cheaply as the source allows. Played live, it waits for that frame
+        and gives the newest one if the reader is late. It raises `CameraError` rather than wait for long.
+        """
+
+    def close(self) -> None: ...

@@ -1,0 +1,87 @@
+"""What the pipeline tells the world: events, and a read-only view of its state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Array
+
+Event = dict[str, Any]  # one flat JSON object
+Health = Literal["ok", "missing", "blind", "moved"]
+LossReason = Literal["left", "hidden", "absorbed", "merged", "camera", "stopped"]
+
+
+class Moment(NamedTuple):
+    """The frame that events are about. It builds them."""
+
+    frame: int
+    t: float
+    width: int
+    height: int
+
+    def event(self, kind: str, **fields: Any) -> Event:
+        return {"type": kind, "frame": self.frame, "t": round(self.t, 3), **fields}
+
+    def object_event(self, kind: str, object_id: int, box: Box, **fields: Any) -> Event:
+        x, y, w, h = box
+        return self.event(
+            kind,
+            id=object_id,
+            x=round(x),
+            y=round(y),
+            w=max(round(w), 1),
+            h=max(round(h), 1),
+            cx=round((x + w / 2) / self.width, 4),
+            cy=round((y + h / 2) / self.height, 4),
+            **fields,
+        )
+
+
+class TrackedObject(NamedTuple):
+    """An object between its `found` and its `lost`, in pixels of the picture."""
+
+    id: int
+    box: Box
+    confidence: float
+    vx: float  # pixels a second
+    vy: float
+    still: bool
+    tracker: str  # a tracker's name, "detection" or "predicted"
+    origin: Box  # where it was first seen on this visit, before it was confirmed
+
+
+class Presence(NamedTuple):
+    occupied: bool | None  # None: unknown
+    count: int
+
+
+class LineTotals(NamedTuple):
+    entered: int = 0
+    exited: int = 0
+    inside: int = 0  # their difference, with the user's corrections
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """A snapshot that never changes, so any thread may read it."""
+
+    width: int = 0
+    height: int = 0
+    camera: Health = "missing"
+    paused: bool = False
+    sensitivity: float = 0.0
+    presence: Presence = field(default=Presence(None, 0))
+    zones: Mapping[str, Presence] = field(default_factory=dict)
+    lines: Mapping[str, LineTotals] = field(default_factory=dict)
+    objects: tuple[TrackedObject, ...] = ()
+    ignored_objects: int = 0  # how many are left out for being past `detection.max_objects`
+    foreground: Array | None = None  # small uint8 mask of the whole picture; non-zero is foreground
+
+
+class Step(NamedTuple):
+    """The pipeline's answer to a frame or a command."""
+
+    events: list[Event]
+    state: State
+    next_t: float  # frames before this time are not worth delivering

@@ -1,0 +1,123 @@
+"""A picture, kept as it came, from which small grey or colour patches are cut."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edgetrack.geometry import Box, Size
+
+Array = NDArray[Any]
+
+NEUTRAL_CHROMA = 128
+VIDEO_BLACK, VIDEO_WHITE = 16, 235  # the luma of limited-range video
+# Past this many source pixels for each patch pixel, bilinear sampling would skip some and alias.
+MAX_SAMPLE_STEP = 2.0
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+
+
+class Picture:
+    """YUV420 planes from a camera or decoder, or BGR or grey from a caller.
+
+    Nothing is converted or rotated as a whole, so a patch costs the same from any size of picture.
+    Sizes and boxes are those of the upright picture. The arrays are borrowed, not copied.
+    """
+
+    def __init__(
+        self, main: Array, chroma: tuple[Array, Array] | None = None, *, limited_range: bool = False, rotate: int = 0
+    ) -> None:
+        """`main` is BGR, grey or luma; `chroma` is U and V at half size; `rotate` is clockwise degrees."""
+        self._main, self._chroma, self._rotate = main, chroma, rotate % 360
+        self.limited_range = limited_range
+        rows, columns = main.shape[:2]
+        self.width: int = rows if rotate % 180 else columns
+        self.height: int = columns if rotate % 180 else rows
+
+    @classmethod
+    def from_array(cls, image: object) -> "Picture":
+        """Check and wrap a uint8 BGR or grey image."""
+        if not isinstance(image, np.ndarray):
+            raise ValueError(f"the image must be a numpy array, not {type(image).__name__}")
+        if image.dtype != np.uint8:
+            raise ValueError(f"the image must be uint8, not {image.dtype}")
+        if image.ndim == 3 and image.shape[2] == 1:
+            image = image[..., 0]
+        if image.size == 0 or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] == 3)):
+            raise ValueError(f"the image must be grey (h, w) or BGR (h, w, 3) and not empty; it is {image.shape}")
+        # OpenCV would copy an array with gaps in its rows again for every patch.
+        return cls(np.ascontiguousarray(image))
+
+    @property
+    def has_colour(self) -> bool:
+        return self._chroma is not None or self._main.ndim == 3
+
+    def grey(self, box: Box | None, size: Size) -> Array:
+        """The uint8 luma in `box` (None: all of it), resampled to `size`. Edge pixels repeat outwards."""
+        patch = self._cut(self._main, box, size)
+        return cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY) if patch.ndim == 3 else patch
+
+    def colour(self, box: Box | None, size: Size) -> Array:
+        """As `grey`, with three channels: Y, Cr, Cb."""
+        patch = self._cut(self._main, box, size)
+        if patch.ndim == 3:
+            return cv2.cvtColor(patch, cv2.COLOR_BGR2YCrCb)
+        return cv2.merge([patch, *self.chroma(box, size)])
+
+    def chroma(self, box: Box | None, size: Size) -> tuple[Array, Array]:
+        """The Cr and Cb planes alone."""
+        if self._chroma is not None:
+            blue, red = self._chroma
+            return self._cut(red, box, size, 0.5), self._cut(blue, box, size, 0.5)
+        if self._main.ndim == 3:
+            _, red, blue = cv2.split(self.colour(box, size))
+            return red, blue
+        neutral = np.full(size[::-1], NEUTRAL_CHROMA, np.uint8)
+        return neutral, neutral
+
+    def bgr(self, size: Size | None = None) -> Array:
+        """A new full-range BGR image of the whole picture, to show to a person."""
+        size = size or (self.width, self.height)
+        if self._main.ndim == 3:
+            return self._cut(self._main, None, size)
+        image = cv2.cvtColor(self.colour(None, size), cv2.COLOR_YCrCb2BGR)
+        if self.limited_range:
+            gain = 255 / (VIDEO_WHITE - VIDEO_BLACK)
+            return cv2.addWeighted(image, gain, image, 0, -VIDEO_BLACK * gain)
+        return image
+
+    def _cut(self, plane: Array, box: Box | None, size: Size, plane_scale: float = 1.0) -> Array:
+        columns, rows = size[::-1] if self._rotate % 180 else size
+        x, y, w, h = self._as_stored(box or Box(0, 0, self.width, self.height))
+        oversample = 2 if max(w / columns, h / rows) * plane_scale > MAX_SAMPLE_STEP else 1
+        sampled = (columns * oversample, rows * oversample)
+        if box is None:
+            patch = cv2.resize(plane, sampled)
+        else:
+            step_x, step_y = w * plane_scale / sampled[0], h * plane_scale / sampled[1]
+            left, top = x * plane_scale + step_x / 2 - 0.5, y * plane_scale + step_y / 2 - 0.5
+            to_source = np.array(((step_x, 0, left), (0, step_y, top)))
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            patch = cv2.warpAffine(plane, to_source, sampled, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        if oversample > 1:
+            patch = cv2.resize(patch, (columns, rows), interpolation=cv2.INTER_AREA)
+        return cv2.rotate(patch, _TURNS[self._rotate]) if self._rotate else patch
+
+    def _as_stored(self, box: Box) -> Box:
+        if not self._rotate:
+            return box
+        x, y, w, h = box
+        to_right, to_bottom = self.width - x - w, self.height - y - h
+        if self._rotate == 90:
+            return Box(y, to_right, h, w)
+        return Box(to_right, to_bottom, w, h) if self._rotate == 180 else Box(to_bottom, x, h, w)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture and its place in the video."""
+
+    picture: Picture
+    index: int  # the source's own count from 0, skipped frames included
+    t: float  # seconds of video; never goes back
