@@ -1,0 +1,76 @@
+"""Lines: who crosses them, which way, and the running totals."""
+
+import math
+
+from edgetrack.events import Event, LineTotals, Moment
+from edgetrack.geometry import Point, Size
+from edgetrack.scene.visitor import Departure, Visitor, fits
+from edgetrack.settings.shapes import Shape
+
+
+class Gate:
+    """A line in the pixels of one size of picture."""
+
+    def __init__(self, name: str, shape: Shape, size: Size) -> None:
+        self.name, self.shape = name, shape
+        (self._x, self._y), (x, y) = ((x * size[0], y * size[1]) for x, y in shape.points)
+        self._length = math.hypot(x - self._x, y - self._y) or 1.0
+        self._dx, self._dy = (x - self._x) / self._length, (y - self._y) / self._length
+
+    def offset(self, point: Point) -> float:
+        """The distance from the endless line through both ends, positive on the `in` side."""
+        return self._dy * (point[0] - self._x) - self._dx * (point[1] - self._y)
+
+    def is_between_ends(self, start: Point, end: Point) -> bool:
+        """Whether a step from one side to the other goes through the line, not round it."""
+        before, after = self.offset(start), self.offset(end)
+        share = before / (before - after)
+        x, y = (a + share * (b - a) for a, b in zip(start, end, strict=True))
+        return 0 <= self._dx * (x - self._x) + self._dy * (y - self._y) <= self._length
+
+
+class LineWatch:
+    """A crossing counts once the anchor is well over, or is lost on the far side."""
+
+    def __init__(self, gate: Gate, visitor: Visitor) -> None:
+        self.gate, self.due = gate, 0.0
+        self._came_from_in = self._is_in = gate.offset(visitor.points[gate.shape.anchor]) > 0
+        self._went_through = self._fitted = False
+        self._departure = Departure()
+
+    def look(self, visitor: Visitor, moment: Moment) -> Event | None:
+        gate, anchor = self.gate, self.gate.shape.anchor
+        offset = gate.offset(visitor.points[anchor])
+        if (offset > 0) != self._is_in:
+            self._is_in = offset > 0
+            through = gate.is_between_ends(visitor.previous[anchor], visitor.points[anchor])
+            if not through and not self._went_through:
+                self._came_from_in = self._is_in  # round the end
+            self._went_through = through and self._is_in != self._came_from_in
+            self._fitted = False
+            self._departure.reset()
+        if self._is_in == self._came_from_in:
+            self.due = visitor.travelled + abs(offset)
+            return None
+        self.due = 0.0
+        self._fitted = self._fitted or fits(gate.shape, visitor.box, moment.width, moment.height)
+        if visitor.box.area > gate.shape.max_size * moment.width * moment.height and gate.shape.max_size < 1:
+            self._fitted = False
+        if self._departure.is_complete(abs(offset), visitor.margin(moment), moment.t):
+            return self.end(visitor, moment)
+        return None
+
+    def end(self, visitor: Visitor, moment: Moment) -> Event | None:
+        counts = self._went_through and self._fitted
+        self._came_from_in, self._went_through = self._is_in, False
+        if not counts:
+            return None
+        return visitor.event("cross", moment, line=self.gate.name, direction="in" if self._is_in else "out")
+
+
+def counted(totals: LineTotals, direction: str) -> LineTotals:
+    """Whoever leaves an inside count of 0 was there before counting began, so it stays 0."""
+    entered, exited, inside = totals
+    if direction == "in":
+        return LineTotals(entered + 1, exited, inside + 1)
+    return LineTotals(entered, exited + 1, max(inside - 1, 0))
