@@ -76,6 +76,14 @@ class Picture:
         neutral = np.full(size[::-1], NEUTRAL_CHROMA, np.uint8)
         return neutral, neutral
 
+    def excerpt(self, box: Box, size: Size) -> "Picture":
+        """A small upright copy of `box`, which may be kept after this picture's arrays are reused."""
+        main = self._cut(self._main, box, size)
+        if self._chroma is None:
+            return Picture(main, limited_range=self.limited_range)
+        red, blue = self.chroma(box, ((size[0] + 1) // 2, (size[1] + 1) // 2))
+        return Picture(main, (blue, red), limited_range=self.limited_range)
+
     def bgr(self, size: Size | None = None) -> Array:
         """A new full-range BGR image of the whole picture, to show to a person."""
         size = size or (self.width, self.height)
