@@ -1,0 +1,1 @@
+"""From pictures to objects: background, blobs, camera health, tracks, zones and lines."""

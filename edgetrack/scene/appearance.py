@@ -1,0 +1,41 @@
+"""An object's colours, to tell it from others and to know it again."""
+
+import cv2
+import numpy as np
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Array
+from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.view import region
+
+BINS = [6, 6, 6]
+# Clothes and cars keep close to neutral, so the chroma bins are spent there; stronger colours share the end bins.
+_CHROMA_TABLE = np.clip(128 + 4.0 * (np.arange(256) - 128) + 21, 0, 255).astype(np.uint8)
+_RANGES = [0, 256] * 3
+
+
+def signature(foreground: Foreground, box: Box) -> Array | None:
+    """Histograms of the foreground in the upper and lower halves of a box, as a unit vector of square roots."""
+    where = region(box)
+    mask = foreground.mask[where]
+    if min(mask.shape) < 2:
+        return None
+    luma, red, blue = (plane[where] for plane in foreground.view)
+    pixels = cv2.merge([luma, cv2.LUT(red, _CHROMA_TABLE), cv2.LUT(blue, _CHROMA_TABLE)])
+    halves = slice(len(mask) // 2), slice(len(mask) // 2, None)
+    counts = np.concatenate(
+        [cv2.calcHist([pixels[half]], [0, 1, 2], mask[half], BINS, _RANGES).ravel() for half in halves]
+    )
+    total = float(counts.sum())
+    return np.sqrt(counts / total) if total else None
+
+
+def likeness(one: Array | None, other: Array | None) -> float:
+    """The Bhattacharyya coefficient, 0..1; a half if either is unknown."""
+    return 0.5 if one is None or other is None else float(one @ other)
+
+
+def blend(old: Array | None, new: Array | None, share: float) -> Array | None:
+    if old is None or new is None:
+        return new if old is None else old
+    return np.sqrt((1 - share) * old * old + share * new * new)

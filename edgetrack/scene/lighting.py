@@ -1,0 +1,53 @@
+"""How the light changed: a smooth field of gain and tint, fitted so that objects do not bend it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from edgetrack.picture import Array
+
+LUMA_OFFSET = 4.0  # grey levels added before dividing, so that black cells do not dominate
+SATURATED_LUMA = 240
+MIN_USABLE_SHARE = 0.15
+MIN_SPREAD = 0.02  # of log gain; below this, differences are noise
+STIFFNESS = 1.0  # how many cells' worth of evidence hold the field flat
+FIT_ROUNDS = 3
+
+
+class Relighting(NamedTuple):
+    """For each cell: new luma = gain * luma, and new chroma = gain * chroma + tint * new luma."""
+
+    gain: Array
+    tint: Array  # red and blue
+
+
+@lru_cache(maxsize=2)
+def _quadratic_terms(rows: int, columns: int) -> Array:
+    y, x = np.mgrid[-1 : 1 : rows * 1j, -1 : 1 : columns * 1j].reshape(2, -1)  # type: ignore[misc]
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+
+
+def _middle(values: Array) -> float:
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | None:
+    """Compare (3, rows, columns) cells of luma and centred chroma where `free`; None if too few can tell."""
+    usable = (free & (seen[0] < SATURATED_LUMA) & (expected[0] < SATURATED_LUMA)).ravel()
+    if np.count_nonzero(usable) < MIN_USABLE_SHARE * usable.size:
+        return None
+    all_terms = _quadratic_terms(*free.shape)
+    terms, now, before = all_terms[:, usable], seen.reshape(3, -1)[:, usable], expected.reshape(3, -1)[:, usable]
+    gain = (now[0] + LUMA_OFFSET) / (before[0] + LUMA_OFFSET)
+    changes = np.vstack([np.log(gain), (now[1:] - gain * before[1:]) / (now[0] + LUMA_OFFSET)])
+    level = _middle(changes[0])
+    changes[0] -= level
+    misfit, stiffness = np.abs(changes[0]), STIFFNESS * np.eye(len(terms))
+    for _ in range(FIT_ROUNDS):
+        spread = max(4 * _middle(misfit), MIN_SPREAD)
+        weighted = terms * np.maximum(1 - (misfit / spread) ** 2, 0) ** 2  # Tukey's biweight
+        weights = np.linalg.solve(weighted @ terms.T + stiffness, weighted @ changes.T).T
+        misfit = np.abs(changes[0] - weights[0] @ terms)
+    field = (weights @ all_terms).astype(np.float32).reshape(3, *free.shape)
+    return Relighting(np.exp(field[0] + level), field[1:])
