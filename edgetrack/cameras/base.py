@@ -5,12 +5,19 @@ from typing import Protocol
 from edgetrack.errors import EdgetrackError
 from edgetrack.picture import Frame
 
+STALL_SECONDS = 5.0  # a camera that is silent for this long has stalled
+DEFAULT_FPS = 25.0  # of a recording that does not state its own
+DEVICE_FPS, DEVICE_SIZE = 15.0, (640, 480)  # asked of a Pi or USB camera
+
 
 class CameraError(EdgetrackError):
     """The camera is absent, busy or stalled, or its video broke off. Opening it again may help."""
 
 
 class Camera(Protocol):
+    fps: float  # nominal; take time from the frames
+    frame_count: int | None  # the length that a recording declares
+
     def read(self, not_before: float) -> Frame | None:
         """The next frame whose `t` is at least `not_before`, or None at the end of a recording.
 

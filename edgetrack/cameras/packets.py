@@ -1,0 +1,76 @@
+"""Compressed video before it is decoded: its timestamps, and which packets need never be."""
+
+from typing import TYPE_CHECKING, Any
+
+import av
+from av.format import Flags
+
+from edgetrack.cameras.base import DEFAULT_FPS
+
+if TYPE_CHECKING:
+    Packet = av.Packet[Any]
+else:
+    Packet = av.Packet
+
+MAX_FPS = 1000  # a higher rate is a format's clock tick
+MAX_GAP_SECONDS = 10.0  # a longer step, in a format that can be joined or restarted, is a clock being reset
+# A keyframe makes the packets before it needless, but some only start a gradual refresh.
+# So those packets are decoded all the same, unless there are this many.
+LONG_BACKLOG = 30
+MAX_BACKLOG = 600
+
+
+def is_untimed(stream: av.VideoStream) -> bool:
+    """Raw H.264 and MJPEG have no timestamps; FFmpeg makes some up."""
+    form = stream.container.format
+    return bool(form.flags & Flags.no_timestamps.value) or form.name.endswith(("_pipe", "mpjpeg"))
+
+
+def nominal_rate(stream: av.VideoStream) -> float:
+    rates = (stream.codec_context.framerate,) if is_untimed(stream) else (stream.average_rate, stream.guessed_rate)
+    return next((float(rate) for rate in rates if rate and 0 < rate < MAX_FPS), DEFAULT_FPS)
+
+
+class Timeline:
+    """Gives each packet a `pts`, which goes on rising when a clock is reset or recordings were joined."""
+
+    def __init__(self, stream: av.VideoStream, fps: float | None = None) -> None:
+        """With `fps`, or with no timestamps to go by, packets are simply numbered."""
+        self.fps = fps or nominal_rate(stream)
+        self._numbering = fps is not None or is_untimed(stream)
+        # False if the stamps follow the order of decoding, which B-frames do not share with that of showing.
+        self.in_display_order = not self._numbering and stream.container.format.name != "avi"
+        self.tick = 1 / self.fps if self._numbering else float(stream.time_base or 1)  # seconds
+        self._period = max(round(1 / self.fps / self.tick), 1)
+        self._may_jump = bool(stream.container.format.flags & (Flags.ts_discont.value | Flags.no_file.value))
+        self._shift = 0
+        self._latest: int | None = None
+
+    def stamp(self, packet: Packet) -> None:
+        given = packet.dts if packet.pts is None else packet.pts
+        following = 0 if self._latest is None else self._latest + self._period
+        if self._numbering or given is None:
+            given = following - self._shift
+        elif self._latest is not None:
+            step = given + self._shift - self._latest
+            if (step < 0 and packet.is_keyframe) or (self._may_jump and abs(step) * self.tick > MAX_GAP_SECONDS):
+                self._shift = following - given
+        packet.pts = stamp = given + self._shift
+        self._latest = stamp if self._latest is None else max(self._latest, stamp)
+
+
+class Backlog:
+    """Packets that wait to be decoded, after `skipped` others that will not be."""
+
+    def __init__(self, intra_only: bool) -> None:
+        self.packets: list[Packet] = []
+        self.skipped = 0
+        self._intra_only = intra_only
+
+    def add(self, packet: Packet, *, earlier_are_wanted: bool) -> None:
+        count = len(self.packets)
+        fresh_start = self._intra_only or count >= (LONG_BACKLOG if packet.is_keyframe else MAX_BACKLOG)
+        if fresh_start and not earlier_are_wanted:
+            self.skipped += count
+            self.packets = []
+        self.packets.append(packet)

@@ -1,0 +1,134 @@
+"""RTSP and HTTP cameras. One thread takes packets off the network; the reader decodes what it needs of them."""
+
+import threading
+import time
+
+import av
+
+from edgetrack.cameras.base import STALL_SECONDS, CameraError
+from edgetrack.cameras.decoder import Decoded, Decoder
+from edgetrack.cameras.pacing import ROUNDING_SECONDS, STOP_CHECK_SECONDS, sleep_until
+from edgetrack.cameras.packets import Timeline, is_untimed
+from edgetrack.cameras.source import escaped, redact
+from edgetrack.picture import Frame
+
+OPEN_SECONDS = 10.0
+KEYFRAME_SECONDS = 20.0  # packets that give no picture for this long never will
+CLOSE_SECONDS = 0.5
+ARRIVAL_TICK = 0.001  # seconds; video with no timestamps is stamped as it arrives
+_OPTIONS = {
+    "rtsp_transport": "tcp",  # UDP loses packets on Wi-Fi, and the smears look like objects
+    "allowed_media_types": "video",
+    "analyzeduration": "500000",  # microseconds spent on looking at the stream before the first frame
+}
+_ADVICE = {
+    av.error.HTTPUnauthorizedError: "check the user name and password",
+    av.error.HTTPForbiddenError: "check the user name and password",
+    av.error.HTTPNotFoundError: "check the path in the URL",
+}
+
+
+class Stream:
+    frame_count: int | None = None
+
+    def __init__(self, url: str, rotate: int, stop: threading.Event) -> None:
+        self._name, self._stop = redact(url), stop
+        self._closed = threading.Event()
+        self._changed = threading.Condition()  # guards all that follows
+        self._decoder: Decoder | None = None
+        self._failure: str | None = None
+        self._not_before, self._is_due, self._last_packet = 0.0, False, 0.0
+        self.fps = 0.0
+        self._thread = threading.Thread(target=self._run, args=(url, rotate), name="stream", daemon=True)
+        self._thread.start()
+        deadline = time.monotonic() + OPEN_SECONDS
+        try:
+            with self._changed:
+                while self._decoder is None and self._wait(deadline, f"does not answer within {OPEN_SECONDS:g} s"):
+                    pass
+        except BaseException:
+            self._closed.set()
+            raise
+
+    def read(self, not_before: float) -> Frame | None:
+        decoder = self._decoder
+        if decoder is None:
+            return None
+        give_up = time.monotonic() + KEYFRAME_SECONDS + (max(not_before - decoder.t, 0) if decoder.has_started else 0)
+        while time.monotonic() < give_up:
+            with self._changed:
+                self._not_before = not_before
+                self._is_due = any(not decoder.is_early(packet, not_before) for packet in self._backlog.packets)
+                while not self._is_due:
+                    if not self._wait(self._last_packet + STALL_SECONDS, f"has sent nothing for {STALL_SECONDS:g} s"):
+                        return None
+                due, self._backlog = self._backlog, decoder.new_backlog()
+            newest: Decoded | None = None
+            for decoded in decoder.decode(due, not_before, skip_damage=True):
+                newest = decoded
+                if self._stop.is_set():
+                    return None
+            if newest and newest.t >= not_before - ROUNDING_SECONDS:
+                return decoder.frame(newest)
+        raise CameraError(f"{self._name} sends no picture that can be decoded; set the camera to H.264 or MJPEG")
+
+    def close(self) -> None:
+        """A thread that is waiting on a dead connection ends by itself, when that times out."""
+        self._closed.set()
+        self._thread.join(CLOSE_SECONDS)
+
+    def _wait(self, deadline: float, otherwise: str) -> bool:
+        """One short wait for news from the thread. False if told to stop."""
+        if self._stop.is_set():
+            return False
+        if self._failure or time.monotonic() > deadline:
+            raise CameraError(f"{self._name} {self._failure or otherwise + '; check the camera and the network'}")
+        self._changed.wait(STOP_CHECK_SECONDS)
+        return True
+
+    def _run(self, url: str, rotate: int) -> None:
+        failure = "has ended; the camera may be restarting, or the URL is that of a snapshot and not of a stream"
+        try:
+            timeouts = (OPEN_SECONDS, STALL_SECONDS)
+            with av.open(escaped(url), options=dict(_OPTIONS), timeout=timeouts, metadata_errors="replace") as source:
+                if source.streams.video and source.streams.video[0].codec_context is not None:
+                    self._receive(source, rotate)
+                else:
+                    failure = "holds no video; check the path in the URL"
+        except Exception as error:  # its text holds the password, so none may reach the thread's own handler
+            advice = _ADVICE.get(type(error), "check the address, the camera and the network")
+            failure = f"failed: {getattr(error, 'strerror', None) or type(error).__name__}; {advice}"
+        with self._changed:
+            self._failure = failure
+            self._changed.notify()
+
+    def _receive(self, source: av.container.InputContainer, rotate: int) -> None:
+        stream = source.streams.video[0]
+        timeline, untimed = Timeline(stream), is_untimed(stream)
+        tick = ARRIVAL_TICK if untimed else timeline.tick
+        # A file on a web server, or a playlist of pieces, would arrive all at once.
+        needs_pacing = not untimed and (source.duration is not None or source.format.name == "hls")
+        origin: float | None = None
+        decoder = Decoder(stream, tick, timeline.in_display_order, rotate)
+        with self._changed:
+            self.fps, self._decoder, self._backlog = timeline.fps, decoder, decoder.new_backlog()
+            self._last_packet = time.monotonic()
+            self._changed.notify()
+        for packet in source.demux(stream):
+            if self._closed.is_set() or not packet.size:
+                return
+            now = time.monotonic()
+            if untimed:
+                packet.pts = round(now / tick)
+            else:
+                timeline.stamp(packet)
+            if needs_pacing:
+                t = (packet.pts or 0) * tick
+                origin = now - t if origin is None else origin
+                sleep_until(origin + t, self._closed)
+            with self._changed:
+                self._last_packet = now
+                self._backlog.add(packet, earlier_are_wanted=False)
+                if not self._is_due and not decoder.is_early(packet, self._not_before):
+                    self._is_due = True
+                    self._changed.notify()

@@ -1,0 +1,65 @@
+"""USB cameras, through OpenCV's Video4Linux reader."""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+import cv2
+
+from edgetrack.cameras.base import DEVICE_FPS, DEVICE_SIZE, STALL_SECONDS, CameraError
+from edgetrack.cameras.pacing import sleep_until
+from edgetrack.geometry import Size
+from edgetrack.picture import Frame, Picture
+
+BUFFERS = 2
+QUEUED_SECONDS = 0.002  # a frame that is handed over faster than this was waiting, and may be old
+
+
+class UsbCamera:
+    frame_count: int | None = None
+
+    def __init__(self, device: str, rotate: int, fps: float | None, size: Size | None, stop: threading.Event) -> None:
+        if not Path(device).exists():
+            raise CameraError(f"{device} does not exist; plug the camera in, and see `ls /dev/v4l/by-id`")
+        if not os.access(device, os.R_OK | os.W_OK):
+            raise CameraError(f"{device} may not be opened by this user; add the user to the group `video`")
+        # OpenCV would print a warning of its own on each try, and wait 10 s for a dead camera.
+        cv2.setLogLevel(0) if hasattr(cv2, "setLogLevel") else cv2.utils.logging.setLogLevel(0)
+        os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", f"{STALL_SECONDS:.0f}")
+        self._device, self._rotate, self._stop = device, rotate, stop
+        self._capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+        if not self._capture.isOpened():
+            raise CameraError(f"{device} is busy or gives no video; stop what is using it, or try its other devices")
+        width, height = size or DEVICE_SIZE
+        self._capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
+        if width * height > DEVICE_SIZE[0] * DEVICE_SIZE[1]:  # uncompressed, it would not fit through USB 2
+            self._capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
+        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+        self._capture.set(cv2.CAP_PROP_FPS, fps or DEVICE_FPS)
+        self.fps = max(self._capture.get(cv2.CAP_PROP_FPS), 0) or DEVICE_FPS
+        self._started: float | None = None
+        self._index = -1
+
+    def read(self, not_before: float) -> Frame | None:
+        # Wake a little early: the frames that queued up meanwhile are thrown away undecoded.
+        if self._started is not None and not sleep_until(self._started + not_before - 1 / self.fps, self._stop):
+            return None
+        give_up, queued = time.monotonic() + STALL_SECONDS, 0
+        while not self._stop.is_set() and (asked := time.monotonic()) < give_up and self._capture.grab():
+            now = time.monotonic()
+            queued += now - asked < QUEUED_SECONDS
+            if now - asked < QUEUED_SECONDS and queued <= BUFFERS:
+                continue
+            self._started = self._started or now
+            t = now - self._started
+            if t >= not_before and (image := self._capture.retrieve()[1]) is not None:
+                self._index = max(round(t * self.fps), self._index + 1)
+                return Frame(Picture(image, rotate=self._rotate), self._index, t)
+        if self._stop.is_set():
+            return None
+        raise CameraError(f"{self._device} has stopped sending frames; check its cable and power")
+
+    def close(self) -> None:
+        self._capture.release()
