@@ -1,0 +1,1 @@
+"""Where events go: MQTT and Home Assistant, standard output, drawn video."""

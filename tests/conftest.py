@@ -1,0 +1,57 @@
+import functools
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness import CHECKOUT
+from tests.harness.broker import MOSQUITTO, Broker
+from tests.harness.daemon import Daemon, run_cli
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of footage and stand-ins beside the checkout."""
+    folder = CHECKOUT.parent / "shared"
+    if not (folder / "footage").is_dir():
+        pytest.skip("needs ../shared, which is not part of the repository")
+    return folder
+
+
+@pytest.fixture
+def stopped_broker(tmp_path):
+    """A real mosquitto with free loopback ports, for the test to `start`."""
+    if not MOSQUITTO:
+        pytest.skip("needs mosquitto: apt install mosquitto")
+    broker = Broker(tmp_path / "broker")
+    yield broker
+    broker.close()
+
+
+@pytest.fixture
+def broker(stopped_broker):
+    return stopped_broker.start()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """`cli("replay", video, mqtt__host=...)` runs edgetrack to its end, in a folder of its own."""
+    return functools.partial(run_cli, tmp_path)
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    """`start_daemon(camera__source="demo", **broker.settings)` starts `edgetrack run`, named "test"."""
+    started = []
+
+    def start(*arguments, **settings):
+        started.append(Daemon(tmp_path, *arguments, **settings))
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        daemon.kill()

@@ -1,0 +1,73 @@
+"""edgetrack as a process, set up as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.harness import CHECKOUT, PATIENCE, wait_until
+
+EDGETRACK = [sys.executable, "-m", "edgetrack"]
+
+
+def environment(folder, env=None, **settings):
+    """`mqtt__host="x"` becomes EDGETRACK_MQTT__HOST, and None unsets. No setting is inherited."""
+    ours = ("EDGETRACK_", "NOTIFY_SOCKET", "JOURNAL_STREAM", "CREDENTIALS_DIRECTORY", "STATE_DIRECTORY")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    settings = {"name": "test", "state_dir": folder / "state"} | settings
+    variables |= {f"EDGETRACK_{key.upper()}": str(value) for key, value in settings.items() if value is not None}
+    variables |= {name: str(value) for name, value in (env or {}).items()}
+    variables["PYTHONPATH"] = os.pathsep.join(filter(None, [variables.get("PYTHONPATH"), str(CHECKOUT)]))
+    return variables
+
+
+def run_cli(folder, *arguments, env=None, **settings):
+    return subprocess.run(
+        [*EDGETRACK, *map(str, arguments)],
+        cwd=folder,
+        env=environment(folder, env, **settings),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=5 * PATIENCE,
+    )
+
+
+class Daemon:
+    def __init__(self, folder, *arguments, env=None, program=EDGETRACK, **settings):
+        """`arguments` default to `run`; `settings` become variables."""
+        own = Path(tempfile.mkdtemp(dir=folder))
+        self._out, self._log = own / "stdout", own / "stderr"
+        with self._out.open("wb") as out, self._log.open("wb") as log:
+            command = [*program, *map(str, arguments or ["run"])]
+            variables = environment(folder, env, **settings)
+            self.process = subprocess.Popen(command, cwd=folder, env=variables, stdout=out, stderr=log)
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    @property
+    def output(self):
+        return self._out.read_text(errors="replace")
+
+    def events(self, *kinds):
+        events = map(json.loads, self.output.split("\n")[:-1])
+        return [event for event in events if not kinds or event["type"] in kinds]
+
+    def wait_for_log(self, text):
+        wait_until(lambda: text in self.log, lambda: f"{text!r} in the log:\n{self.log}")
+
+    def wait(self):
+        return self.process.wait(PATIENCE)
+
+    def stop(self):
+        """SIGTERM, which must end it cleanly."""
+        self.process.terminate()
+        assert self.wait() == 0, self.log
+        assert "Traceback" not in self.log, self.log
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
