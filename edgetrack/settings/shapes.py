@@ -1,5 +1,6 @@
 """Zones, lines and masks, in 0..1 of the picture."""
 
+import json
 import math
 import re
 import unicodedata
@@ -96,3 +97,13 @@ class Shapes(Section):
             if (other := name_of.setdefault(slug(name), name)) != name:
                 raise ValueError(f"{other!r} and {name!r} would share the id {slug(name)!r}; rename one")
         return shapes
+
+    def to_toml(self) -> str:
+        """As a user would write them in the config file. JSON's strings and arrays are TOML's too."""
+        tables = []
+        for kind in Shapes.model_fields:
+            for name, shape in getattr(self, kind).items():
+                key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+                values = shape.model_dump(exclude_defaults=True).items()
+                tables.append(f"[{kind}.{key}]\n" + "".join(f"{k} = {json.dumps(value)}\n" for k, value in values))
+        return "\n".join(tables)
