@@ -49,6 +49,12 @@ class Box(NamedTuple):
         right, bottom = max(self.x + self.w, other.x + other.w), max(self.y + self.h, other.y + other.h)
         return Box(left, top, right - left, bottom - top)
 
+    def gaps(self, other: "Box") -> Point:
+        """The space between two boxes across and down; negative where they overlap."""
+        ax, ay, aw, ah = self
+        bx, by, bw, bh = other
+        return max(ax - bx - bw, bx - ax - aw), max(ay - by - bh, by - ay - ah)
+
     def shared_area(self, other: "Box") -> float:
         ax, ay, aw, ah = self
         bx, by, bw, bh = other

@@ -126,6 +126,8 @@ class Pipeline:
     def _lost_events(self, losses: Mapping[int, LossReason]) -> list[Event]:
         events = []
         for object_id, reason in losses.items():
+            if object_id not in self._present:
+                continue  # it came and went within one frame
             last, found_t = self._present.pop(object_id)
             duration = round(self._moment.t - found_t, 3)
             events.append(self._moment.object_event("lost", object_id, last.box, duration=duration, reason=reason))
@@ -137,7 +139,6 @@ class Pipeline:
         return self._places.update(self._moment, staying, known=known) + self._lost_events(losses)
 
     def _interrupt(self, reason: LossReason, health: Health) -> Step:
-        """Frames stop for now. The background is kept, so someone who is still there afterwards is found again."""
         self._watcher.interrupt()
         if self._follower is not None and not self._follower.persist:
             self._follower = None

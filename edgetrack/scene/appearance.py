@@ -12,6 +12,7 @@ BINS = [6, 6, 6]
 # Clothes and cars keep close to neutral, so the chroma bins are spent there; stronger colours share the end bins.
 _CHROMA_TABLE = np.clip(128 + 4.0 * (np.arange(256) - 128) + 21, 0, 255).astype(np.uint8)
 _RANGES = [0, 256] * 3
+MAX_ENLARGEMENT = 4  # how much more of a body one colour can fill when the rest is hidden
 
 
 def signature(foreground: Foreground, box: Box) -> Array | None:
@@ -39,3 +40,11 @@ def blend(old: Array | None, new: Array | None, share: float) -> Array | None:
     if old is None or new is None:
         return new if old is None else old
     return np.sqrt((1 - share) * old * old + share * new * new)
+
+
+def explained_share(part: Array | None, whole: Array | None) -> float:
+    """How much of one signature's colours the other has too, in either half; 1 if either is unknown."""
+    if part is None or whole is None:
+        return 1.0
+    part_shares, whole_shares = ((root * root).reshape(2, -1).sum(axis=0) for root in (part, whole))
+    return float(np.minimum(part_shares, MAX_ENLARGEMENT * whole_shares).sum())

@@ -1,23 +1,35 @@
 """Which blobs belong to which tracks."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache
 
 from edgetrack.geometry import Box
 from edgetrack.scene.appearance import likeness, signature
-from edgetrack.scene.assignment import assign
+from edgetrack.scene.assignment import Pair, assign
 from edgetrack.scene.blobs import Blob
 from edgetrack.scene.foreground import Foreground
 from edgetrack.scene.track import Track
 
-MIN_SHARED_COVER = 0.35  # a track this far inside another's blob has run into it
-MIN_FRAGMENT_COVER = 0.5  # a blob this far inside a track's box is a piece of it
-FRAGMENT_REACH = 1.2
-REACH_SIZES = 0.6  # how far from its expected place an object may turn up
-NEW_REACH_SIZES = 1.8  # and one whose speed is not known yet
-GAP_SHARE = 0.2  # of their size: pieces this close are one new object
+# In object sizes:
+REACH = 0.6  # how far from its expected place an object may turn up,
+NEW_REACH = 1.8  # and one whose speed is not known yet
+HIDDEN_REACH_PER_S = 1.0
+SEAM = 0.15  # pieces this close are one body, whatever size that makes
+NEW_SEAM = 0.2
+MIN_SCORE = 0.03
+NEARNESS_WEIGHT, COVER_WEIGHT = 0.3, 0.2  # beside overlap, which weighs 1
+COLOUR_FLOOR = 0.2
+MIN_CROWD_COVER = 0.35  # a track this far inside another's blob has run into it
+MIN_PIECE_COVER = 0.5  # a blob this far inside a track's box may be a piece of it
+PIECE_REACH = 1.2
+SCRAP_SHARE = 0.4  # of a track's area
+SMALL_PIECE_SHARE = 0.25  # of the rest of the body
+MAX_STRETCH = 1.15  # pieces that have drifted further apart than this are two objects
+UPRIGHT_ASPECT = 1.8
+PAIR_S = 0.4  # so are two upright bodies side by side for this long
 
 
 @dataclass(slots=True)
@@ -25,25 +37,22 @@ class Claim:
     """Blobs and the tracks that they are made of: none for something new, several for a crowd."""
 
     blobs: list[Blob]
+    box: Box
+    area: int
     tracks: list[Track] = field(default_factory=list)
+    loose: list[bool] = field(default_factory=lambda: [False, False])  # a wide gap between pieces, across and down
+    looks_like_two: bool = False
+    parted: bool = False  # whether a second object has just come away from it
 
-    @property
-    def box(self) -> Box:
-        return reduce(Box.joined, (blob.box for blob in self.blobs))
-
-    @property
-    def area(self) -> int:
-        return sum(blob.area for blob in self.blobs)
-
-    @property
-    def stirring(self) -> int:
-        return sum(blob.stirring for blob in self.blobs)
+    def add(self, blob: Blob) -> None:
+        self.blobs.append(blob)
+        self.box, self.area = self.box.joined(blob.box), self.area + blob.area
 
 
 def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foreground) -> list[Claim]:
     """Confirmed tracks choose first; candidates share what is left."""
     confirmed = [track for track in tracks if track.id]
-    claims = [Claim([blob]) for blob in blobs]
+    claims = [Claim([blob], blob.box, blob.area) for blob in blobs]
     _pair(confirmed, claims, foreground)
     _join_crowds(confirmed, claims)
     owned = [claim for claim in claims if claim.tracks]
@@ -52,39 +61,26 @@ def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foregr
     return owned + free
 
 
-def gaps(one: Box, other: Box) -> tuple[float, float]:
-    """The space between two boxes across and down; negative where they overlap."""
-    return (
-        max(one.x - other.x - other.w, other.x - one.x - one.w),
-        max(one.y - other.y - other.h, other.y - one.y - one.h),
-    )
-
-
 def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foreground) -> None:
-    boxes = [claim.box for claim in claims]
-    scores = {}
+    scores: dict[Pair, float] = {}
     for row, track in enumerate(tracks):
-        expected, size = track.expected, track.size
-        reach = size * (
-            NEW_REACH_SIZES
-            if len(track.history) == 1 and not track.id
-            else REACH_SIZES + track.t - track.seen_t - track.elapsed
-        )
-        centre = expected.centre
-        for column, box in enumerate(boxes):
+        expected, centre = track.box, track.box.centre
+        reach = NEW_REACH if len(track.history) == 1 and not track.id else REACH
+        reach = track.size * (reach + HIDDEN_REACH_PER_S * max(track.t - track.seen_t - 0.15, 0))
+        for column, claim in enumerate(claims):
+            box = claim.box
             shared, distance = expected.shared_area(box), math.dist(centre, box.centre)
-            if not shared and distance > reach:
-                continue
-            size_match = min(box.area / expected.area, expected.area / box.area)
-            nearness = max(1 - distance / (2 * reach), 0.0) * size_match
-            score = shared / (expected.area + box.area - shared) + 0.3 * nearness + 0.2 * shared / expected.area
-            if score > 0.03:
-                scores[row, column] = score
-    rows, columns = [row for row, _ in scores], [column for _, column in scores]
-    colours = cache(lambda column: signature(foreground, boxes[column]))
+            if shared or distance < reach:
+                nearness = max(1 - distance / (2 * reach), 0) * min(box.area / expected.area, expected.area / box.area)
+                score = expected.overlap(box) + NEARNESS_WEIGHT * nearness + COVER_WEIGHT * shared / expected.area
+                if score > MIN_SCORE:
+                    scores[row, column] = score
+    # Colours are worth their cost only where there is a choice.
+    rows, columns = Counter(row for row, _ in scores), Counter(column for _, column in scores)
+    colours = cache(lambda column: signature(foreground, claims[column].box))
     for row, column in scores:
-        if tracks[row].id and (rows.count(row) > 1 or columns.count(column) > 1):
-            scores[row, column] *= 0.2 + likeness(tracks[row].signature, colours(column)) ** 2
+        if tracks[row].id and (rows[row] > 1 or columns[column] > 1):
+            scores[row, column] *= COLOUR_FLOOR + likeness(tracks[row].signature, colours(column)) ** 2
     for row, column in assign(scores).items():
         claims[column].tracks.append(tracks[row])
 
@@ -93,56 +89,65 @@ def _join_crowds(tracks: Sequence[Track], claims: Sequence[Claim]) -> None:
     """A track with no blob of its own, or only a scrap, may be inside a blob that another has taken."""
     own = {track: claim for claim in claims for track in claim.tracks}
     for track in tracks:
-        expected = track.expected
-        best = max(own.values(), key=lambda claim: expected.shared_area(claim.blobs[0].box), default=None)
-        if best is None or best is own.get(track) or not best.tracks:
+        mine = own.get(track)
+        if mine is not None and (mine.area > SCRAP_SHARE * track.area or len(mine.tracks) > 1):
             continue
-        shared = expected.shared_area(best.blobs[0].box)
-        if shared < MIN_SHARED_COVER * expected.area:
-            continue
-        if track in own:
-            if own[track].area > 0.4 * track.area or len(own[track].tracks) > 1:
-                continue
-            own[track].tracks.remove(track)
-        best.tracks.append(track)
+        others = [claim for claim in own.values() if claim is not mine and claim.tracks]
+        best = max(others, key=lambda claim: track.box.shared_area(claim.box), default=None)
+        if best is not None and track.box.shared_area(best.box) >= MIN_CROWD_COVER * track.box.area:
+            best.tracks.append(track)
+            if mine is not None:
+                mine.tracks.clear()
 
 
 def _attach(blob: Blob, owned: Sequence[Claim]) -> bool:
-    best, most = None, MIN_FRAGMENT_COVER * blob.box.area
+    """Give a spare blob to the body that it is a piece of, if any."""
+    best, most = None, MIN_PIECE_COVER * blob.box.area
     for claim in owned:
         for track in claim.tracks:
-            shared = track.expected.grown(FRAGMENT_REACH).shared_area(blob.box)
-            if shared > most and not _parted(blob, claim):
+            shared = track.box.grown(PIECE_REACH).shared_area(blob.box)
+            if shared > most:
                 best, most = claim, shared
-    if best is not None:
-        best.blobs.append(blob)
-    return best is not None
-
-
-def _parted(blob: Blob, claim: Claim) -> bool:
-    """Whether the blob is a second object that has come away from the first, rather than a piece of it."""
-    if len(claim.tracks) > 1 or blob.area < 0.25 * claim.area:
+    if best is None:
         return False
-    box, track = claim.box, claim.tracks[0]
-    across, down = gaps(box, blob.box)
-    if across > 0:
-        return box.joined(blob.box).w > 1.15 * track.box.w or across > 0.3 * track.box.w
-    return down > 0.35 * track.box.h
+    if len(best.tracks) == 1 and not _holds_together(best, blob):
+        best.parted |= blob.area > SMALL_PIECE_SHARE * best.area
+        return False
+    best.add(blob)
+    return True
+
+
+def _holds_together(claim: Claim, blob: Blob) -> bool:
+    track, joined, gaps = claim.tracks[0], claim.box.joined(blob.box), claim.box.gaps(blob.box)
+    main = claim.blobs[0]
+    if gaps[0] >= 0 and blob.area > 0.5 * main.area and _upright(main.box, joined) and _upright(blob.box, joined):
+        claim.looks_like_two = True
+        if track.t - track.whole_t > PAIR_S:
+            return False
+    seam = max(SEAM * math.sqrt(claim.area), 2)
+    loose = [gaps[0] > (seam if blob.area < SMALL_PIECE_SHARE * claim.area else 0), gaps[1] > seam]
+    if any(loose[axis] and joined[axis + 2] > MAX_STRETCH * track.box[axis + 2] for axis in (0, 1)):
+        return False
+    claim.loose = [old or new for old, new in zip(claim.loose, loose, strict=True)]
+    return True
+
+
+def _upright(box: Box, pair: Box) -> bool:
+    return box.h > UPRIGHT_ASPECT * box.w and box.h > 0.7 * pair.h and pair.w > 0.45 * pair.h
 
 
 def _gather(claims: list[Claim]) -> list[Claim]:
     """Join unclaimed pieces that lie close together. The largest come first."""
-    gathered: list[tuple[Claim, Box]] = []
+    groups: list[Claim] = []
     for claim in claims:
-        box = claim.blobs[0].box
-        for index, (group, extent) in enumerate(gathered):
-            across, down = gaps(extent, box)
-            size = math.sqrt(extent.area)
-            small = box.area < 0.3 * extent.area
-            if across < (GAP_SHARE * size if small else -0.3 * min(box.w, extent.w)) and down < GAP_SHARE * size + 1:
-                group.blobs += claim.blobs
-                gathered[index] = group, extent.joined(box)
+        box = claim.box
+        for group in groups:
+            across, down = group.box.gaps(box)
+            seam = NEW_SEAM * math.sqrt(group.box.area)
+            small = box.area < SMALL_PIECE_SHARE * group.box.area
+            if across < (seam if small else -0.3 * min(box.w, group.box.w)) and down < seam + 1:
+                group.add(claim.blobs[0])
                 break
         else:
-            gathered.append((claim, box))
-    return [group for group, _ in gathered]
+            groups.append(claim)
+    return groups

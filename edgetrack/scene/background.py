@@ -1,127 +1,112 @@
 """What the empty scene looks like, and how much each pixel of it flickers."""
 
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
 
-from edgetrack.geometry import Box
-from edgetrack.picture import NEUTRAL_CHROMA, Array
-from edgetrack.scene.lighting import LUMA_OFFSET, SATURATED_LUMA, Relighting
-from edgetrack.scene.view import View, cells, region
+from edgetrack.picture import Array
+from edgetrack.scene.lighting import SATURATED_LUMA, Relighting
+from edgetrack.scene.view import View, cells, edges, log_luma
 
 MEAN_MEMORY_S = 6.0
+CHANGED_MEMORY_S = 25.0  # for foreground that no object claims
+BESIDE_OBJECT_MEMORY_S = 90.0  # for what shows of the background inside an object's box
+LIGHT_MEMORY_S = 600.0
 NOISE_MEMORY_S = 12.0
+YOUNG_MEMORY_SHARE = 0.3  # of the model's age: its first lessons, spoilt by whoever was in view, soon fade
+MAX_RATE = 0.4
 NOISE_SDS = 3.5  # a change must stand this far out of a pixel's own flicker
+FIRST_NOISE_SD = 2.0
 LUMA_FLOOR = 5.0  # grey levels, plus this share of the pixel's brightness:
 LUMA_FLOOR_SHARE = 0.06
 CHROMA_FLOOR = 9.0
 EDGE_SLACK = 0.1  # of the local contrast, for focus and compression
 SHAKEN_EDGE_SLACK = 0.3
-FIRST_NOISE_SD = 2.0
-CHANGED_LEARNING_SHARE = 0.25  # foreground that nobody claims is learned this much more slowly
-LOG_OFFSET = 12.0
-LOG_STEPS = 80.0  # steps of the log table for a factor of e
-
-_LOG_TABLE = np.round(LOG_STEPS * np.log1p(np.arange(256) / LOG_OFFSET)).astype(np.uint8)
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
-
-
-def log_luma(luma: Array) -> Array:
-    """On this scale a change of light adds the same everywhere, and leaves edges as they were."""
-    return cv2.LUT(luma, _LOG_TABLE)
-
-
-def edges(plane: Array) -> Array:
-    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _NEIGHBOURS)
-
-
-def centred(view: View) -> Array:
-    planes = np.array(view, np.float32)
-    planes[1:] -= NEUTRAL_CHROMA
-    return planes
-
-
-def centred_cells(view: View) -> Array:
-    return centred(View(*map(cells, view)))
+REFURNISHED_LEVELS = 6.0  # a cell of the light reference this far from the mean has really changed
 
 
 class Background:
-    """A running mean and noise level for each pixel. The public planes are what each frame is compared with."""
+    """A running mean and noise level for each pixel. The public planes are what each view is compared with."""
 
     def __init__(self, view: View) -> None:
-        self._mean = centred(view)
+        self._mean = view.centred()
         self._variance = np.full((2, *view.luma.shape), FIRST_NOISE_SD**2, np.float32)  # luma, chroma
-        self._lessons = 0
+        self._age_s = 0.0
         self._strictness = 1.0
         self._edge_slack = EDGE_SLACK
-        self._refresh()
+        # Light is measured against these cells, which learn very slowly. Measured against the mean, each fit's
+        # error would be learned away in the open but pile up behind a seated person.
+        self.light_reference = self._mean_cells()
+        self._refresh_mean()
+        self._refresh_limits()
 
     def tune(self, strictness: float, *, shaken: bool) -> None:
         """`strictness` multiplies every threshold."""
         edge_slack = SHAKEN_EDGE_SLACK if shaken else EDGE_SLACK
         if (strictness, edge_slack) != (self._strictness, self._edge_slack):
             self._strictness, self._edge_slack = strictness, edge_slack
-            self._refresh()
+            self._refresh_limits()
 
     def relight(self, change: Relighting, view: View) -> None:
         """Change the light everywhere, behind objects too."""
-        size = view.luma.shape[::-1]
-        gain = cv2.resize(change.gain, size)
-        luma, red, blue = self._mean
-        # A highlight that was clipped is brighter than it looked, so dimming may leave it bright.
-        hidden_highlight = np.where(luma >= SATURATED_LUMA, np.minimum(view.luma, luma), 0)
-        self._mean *= gain
-        luma += (gain - 1) * LUMA_OFFSET
-        np.maximum(luma, hidden_highlight, out=luma)
-        for chroma, tint in zip((red, blue), change.tint, strict=True):
-            chroma += cv2.resize(tint, size) * (luma + LUMA_OFFSET)
-        self._refresh()
+        # A clipped highlight is brighter than it looks, so dimming may leave it bright.
+        highlights = cv2.min(cv2.threshold(self.luma, SATURATED_LUMA, 0, cv2.THRESH_TOZERO)[1], view.luma)
+        change.apply(self._mean)
+        change.apply(self.light_reference)
+        np.maximum(self._mean[0], highlights, out=self._mean[0])
+        self._refresh_mean()
+        self._refresh_limits()
 
-    def learn(self, view: View, flicker: tuple[Array, Array], changed: Array, kept: Array, seconds: float) -> None:
-        """Take in `seconds` of a view, except where the `kept` mask is set. The first lessons count for more."""
-        self._lessons += 1
-        free = cv2.bitwise_not(kept)
-        calm = cv2.subtract(free, changed)
-        rate = min(max(seconds / MEAN_MEMORY_S, 1 / (self._lessons + 1)), 0.5)
-        for plane, mean in zip(centred(view), self._mean, strict=True):
-            cv2.accumulateWeighted(plane, mean, rate * (1 - CHANGED_LEARNING_SHARE), calm)
-            cv2.accumulateWeighted(plane, mean, rate * CHANGED_LEARNING_SHARE, free)
-        rate = min(max(seconds / NOISE_MEMORY_S, 1 / (self._lessons + 2)), 0.5)
+    def learn(self, view: View, flicker: tuple[Array, Array], changed: Array, objects: Array, seconds: float) -> None:
+        """Take in `seconds` of a view. Pixels that are both `changed` and in the mask of `objects` are never learned."""
+        self._age_s += seconds
+
+        def rate(memory_s: float) -> float:
+            return min(seconds / memory_s, MAX_RATE)
+
+        young_s = YOUNG_MEMORY_SHARE * self._age_s + 0.1
+        free = cv2.bitwise_not(objects)
+        rates = (
+            (cv2.subtract(free, changed), rate(min(MEAN_MEMORY_S, 3 * young_s))),
+            (cv2.bitwise_and(free, changed), rate(CHANGED_MEMORY_S)),
+            (cv2.subtract(objects, cv2.dilate(changed, None, iterations=2)), rate(BESIDE_OBJECT_MEMORY_S)),  # type: ignore[call-overload]
+        )
+        for plane, mean in zip(view.centred(), self._mean, strict=True):
+            for where, share in rates:
+                cv2.accumulateWeighted(plane, mean, share, where)
         limits = (self.luma_limit, self.chroma_limit)
         for deviation, limit, variance in zip(flicker, limits, self._variance, strict=True):
             # Capped, so that one passing object cannot deafen a pixel.
             capped = cv2.min(deviation, limit).astype(np.float32)
-            cv2.accumulateWeighted(capped * capped, variance, rate, free)
-        self._refresh()
+            cv2.accumulateWeighted(capped * capped, variance, rate(min(NOISE_MEMORY_S, young_s)), free)
+        drift = self._mean_cells() - self.light_reference
+        refurnished = np.abs(drift).max(axis=0) > REFURNISHED_LEVELS
+        self.light_reference += drift * np.where(refurnished, 1, rate(LIGHT_MEMORY_S)).astype(np.float32)
+        self._refresh_mean()
+        self._refresh_limits()
 
     def absorb(self, view: View, where: Array) -> None:
         """Take the view as background at once, where the mask is set."""
-        for plane, mean in zip(centred(view), self._mean, strict=True):
+        for plane, mean in zip(view.centred(), self._mean, strict=True):
             cv2.copyTo(plane, where, mean)
-        self._refresh()
+        np.copyto(self.light_reference, self._mean_cells(), where=cells(where) > 0)
+        self._refresh_mean()
 
-    def _refresh(self) -> None:
-        luma, red, blue = self._mean
-        self.luma: Array = cv2.convertScaleAbs(luma)
+    def _mean_cells(self) -> Array:
+        return np.stack([cells(plane) for plane in self._mean])
+
+    def _refresh_mean(self) -> None:
+        self.luma: Array = cv2.convertScaleAbs(self._mean[0])
+        self.chroma: Array = self._mean[1:]  # centred on 0
         self.log_luma = log_luma(self.luma)
-        self.edges = edges(self.log_luma)
-        self.chroma = (red, blue)
-        self.cells = np.stack([cells(plane) for plane in self._mean])
+        self.texture: Array = cv2.blur(edges(self.log_luma), (5, 5))
+
+    def _refresh_limits(self) -> None:
         # Leaves and ripples wander, so a pixel is taken to be as restless as its neighbours.
         luma_sd, chroma_sd = (cv2.sqrt(cv2.blur(variance, (5, 5))) for variance in self._variance)
         strict = self._strictness
         self.luma_noise: Array = cv2.convertScaleAbs(luma_sd, alpha=NOISE_SDS * strict)
-        floor = cv2.addWeighted(
+        self.luma_floor: Array = cv2.addWeighted(
             self.luma, LUMA_FLOOR_SHARE * strict, edges(self.luma), self._edge_slack * strict, LUMA_FLOOR * strict
         )
-        self.luma_limit: Array = cv2.add(self.luma_noise, floor)
+        self.luma_limit: Array = cv2.add(self.luma_noise, self.luma_floor)
         self.chroma_limit: Array = cv2.convertScaleAbs(chroma_sd, alpha=NOISE_SDS * strict, beta=CHROMA_FLOOR * strict)
-
-
-def paint(shape: tuple[int, ...], boxes: Iterable[Box], margin: float) -> Array:
-    """A mask of these boxes."""
-    mask = np.zeros(shape, np.uint8)
-    for box in boxes:
-        mask[region(box, margin)] = 255
-    return mask

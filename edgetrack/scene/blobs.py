@@ -8,10 +8,16 @@ import numpy as np
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.foreground import Foreground
-from edgetrack.scene.view import count, region
+from edgetrack.scene.view import count
 
-MIN_BLOB_PX = 6
-MAX_BLOBS = 400  # past this the picture is in turmoil, and only the largest matter
+MIN_OUTLINE_PX = 6
+MAX_BLOBS = 300  # past this the picture is in turmoil, and only the largest matter
+# Two people side by side, as shares of their height:
+PAIR_WIDTHS = (0.45, 1.2)
+PAIR_MIN_BODY_WIDTH = 0.18
+PAIR_MIN_BODY_FILL = 0.62  # each has a column this full,
+PAIR_MAX_VALLEY = 0.65  # and between them is one with less than this share of that
+PAIR_MIN_HEIGHT_PX = 14
 
 
 @dataclass(slots=True)
@@ -19,26 +25,34 @@ class Blob:
     box: Box
     area: int  # pixels of foreground
     outline: Array  # (n, 1, 2) points
-    stirring: int  # pixels in its box that changed since the last look
-
-    def newness(self, seen_edges: Array, background_edges: Array) -> float:
-        """Above 1 if its outline is in the frame: something came. Below 1 if in the background: something left."""
-        columns, rows = self.outline.reshape(-1, 2).T
-        return (int(seen_edges[rows, columns].sum()) + len(rows)) / (
-            int(background_edges[rows, columns].sum()) + len(rows)
-        )
+    stirring: int  # pixels in its box that changed since the last view
 
 
 def find_blobs(foreground: Foreground) -> list[Blob]:
+    """The largest first."""
     outlines = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     blobs = []
-    for outline in sorted(outlines, key=len, reverse=True)[:MAX_BLOBS]:
-        if len(outline) < MIN_BLOB_PX:
-            break
-        x, y, w, h = cv2.boundingRect(outline)
-        area = round(cv2.contourArea(outline) + len(outline) / 2 + 1)  # Pick's theorem
-        blobs.append(Blob(Box(x, y, w, h), area, outline, count(foreground.stirring[y : y + h, x : x + w])))
-    return blobs
+    for whole in sorted((o for o in outlines if len(o) >= MIN_OUTLINE_PX), key=len, reverse=True)[:MAX_BLOBS]:
+        for outline in _split_pair(whole, foreground.mask):
+            x, y, w, h = cv2.boundingRect(outline)
+            area = round(cv2.contourArea(outline) + len(outline) / 2 + 1)  # Pick's theorem
+            blobs.append(Blob(Box(x, y, w, h), area, outline, count(foreground.stirring[y : y + h, x : x + w])))
+    return sorted(blobs, key=lambda blob: -blob.area)
+
+
+def _split_pair(outline: Array, mask: Array) -> tuple[Array, ...]:
+    """Cut two upright bodies apart at the thin column between them."""
+    x, y, w, h = cv2.boundingRect(outline)
+    if h < PAIR_MIN_HEIGHT_PX or not PAIR_WIDTHS[0] * h <= w <= PAIR_WIDTHS[1] * h:
+        return (outline,)
+    fill = np.count_nonzero(mask[y : y + h, x : x + w], axis=0)
+    lower_peak = np.minimum(np.maximum.accumulate(fill), np.maximum.accumulate(fill[::-1])[::-1])
+    margin = round(PAIR_MIN_BODY_WIDTH * h)
+    cut = margin + int((lower_peak - fill)[margin:-margin].argmax())
+    if lower_peak[cut] < PAIR_MIN_BODY_FILL * h or fill[cut] > PAIR_MAX_VALLEY * lower_peak[cut]:
+        return (outline,)
+    columns = outline[:, 0, 0]
+    return outline[columns < x + cut], outline[columns > x + cut]
 
 
 def fill(shape: tuple[int, ...], blobs: list[Blob], margin_px: int) -> Array:

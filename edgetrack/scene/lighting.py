@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edgetrack.picture import Array
@@ -20,6 +21,15 @@ class Relighting(NamedTuple):
 
     gain: Array
     tint: Array  # red and blue
+
+    def apply(self, planes: Array) -> None:
+        """Relight float planes of luma and centred chroma, of any size, in place."""
+        size = planes.shape[:0:-1]
+        planes[0] += LUMA_OFFSET
+        planes *= cv2.resize(self.gain, size)
+        for chroma, tint in zip(planes[1:], self.tint, strict=True):
+            cv2.accumulateProduct(cv2.resize(tint, size), planes[0], chroma)
+        planes[0] -= LUMA_OFFSET
 
 
 @lru_cache(maxsize=2)

@@ -7,8 +7,10 @@ import numpy as np
 
 from edgetrack.geometry import Point
 from edgetrack.picture import Array
+from edgetrack.scene.view import detail
 
 MIN_PEAK = 0.15  # of the phase correlation; unrelated pictures score under 0.1
+DETAIL_PX = 9
 REFINE_ROUNDS = 2
 MIN_GRADIENT_ENERGY = 1.0
 
@@ -27,11 +29,10 @@ def slide(plane: Array, by: Point) -> Array:
 
 def find_shift(seen: Array, expected: Array, free: Array) -> Point | None:
     """Where the content of `expected` lies in `seen`, judged on the cells that are `free` of objects."""
-    small, reference = (cv2.pyrDown(plane).astype(np.float32) for plane in (seen, expected))
+    small, reference = (detail(cv2.pyrDown(plane), DETAIL_PX) for plane in (seen, expected))
+    small *= cv2.mean(expected)[0] / max(cv2.mean(seen)[0], 1.0)
     weight = cv2.resize(free.astype(np.float32), small.shape[::-1]) * _window(*small.shape)
-    small *= float(reference.mean()) / max(float(small.mean()), 1.0)
-    detail, reference = ((plane - cv2.blur(plane, (9, 9))) for plane in (small, reference))
-    (dx, dy), peak = cv2.phaseCorrelate(reference * weight, detail * weight)
+    (dx, dy), peak = cv2.phaseCorrelate(reference * weight, small * weight)
     if not peak >= MIN_PEAK:
         return None
     # Phase correlation is good to a third of a pixel; Lucas-Kanade steps take it to a tenth.
@@ -41,6 +42,6 @@ def find_shift(seen: Array, expected: Array, free: Array) -> Point | None:
     weighted = slopes * weight.ravel()
     energy = weighted @ slopes.T + MIN_GRADIENT_ENERGY * np.eye(2)
     for _ in range(REFINE_ROUNDS):
-        step = np.linalg.solve(energy, weighted @ (reference - slide(detail, (dx, dy))).ravel())
+        step = np.linalg.solve(energy, weighted @ (reference - slide(small, (dx, dy))).ravel())
         dx, dy = dx + float(step[0]), dy + float(step[1])
     return 2 * dx, 2 * dy

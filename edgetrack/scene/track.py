@@ -2,112 +2,122 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
 
-from edgetrack.geometry import Box, Size
-from edgetrack.picture import Array
+from edgetrack.events import TrackedObject
+from edgetrack.geometry import Box
+from edgetrack.picture import Array, Picture
 from edgetrack.scene.motion import MotionFilter
+from edgetrack.scene.rest import Rest
+from edgetrack.scene.view import Framing
 from edgetrack.trackers.cascade import Cascade
 
-HISTORY_S = 2.0
-MEASURED_SD = 0.04  # of the object's size: a blob that is its own
-CARRIED_SD = 0.1  # a tracker's word alone
-RESIZE_S = 0.12  # how soon the box follows a plausible change of size
+HISTORY_S = 3.0
+# Errors of position, as shares of the object's size:
+MEASURED_SD = 0.04  # from a blob that is its own
+CARRIED_SD = 0.1  # from a tracker's word alone
+MAX_LEAP = 0.5  # a tracker that lands further than this from the prediction has found something else
+MIN_SD_PX = 0.5
+RESIZE_S = 0.12  # how soon the box follows a plausible change of size,
 SLOW_RESIZE_S = 0.7  # and a sudden one, which is more often a neighbour, a shadow or a post
 SUDDEN_RESIZE = 1.35
+AREA_RATE = 0.3
 YOUNG_S = 1.0
+STILL_S = 2.0
 
 
 class Track:
-    def __init__(self, box: Box, area: int, t: float) -> None:
-        self.id = 0  # 0 while it is a candidate
-        self.box = self.expected = self.origin = box
-        self.area = float(area)  # pixels of foreground
+    """A candidate until it has an `id`. Its size is the root of its box's area."""
+
+    def __init__(self, box: Box, area: float, t: float) -> None:
+        self.id = 0
+        self.box = self.origin = box
+        self.area = area  # pixels of foreground
         self.motion = MotionFilter(box.centre, self.size)
         self.cascade: Cascade | None = None
+        self.signature: Array | None = None
+        self.rest = Rest(box, t)
+        self.history: deque[tuple[float, Box]] = deque([(t, box)])  # where it was seen lately
+        self.strangers: set[Track] = set()  # tracks seen well apart from it, so no part of the same body
         self.placed_by = "detection"
         self.confidence = 1.0
-        self.sure = False  # whether a tracker recognised it at `expected`
-        self.crowded = False  # whether it shares a blob with another
-        self.signature: Array | None = None
-        self.born_t = self.seen_t = self.stirred_t = self.travelled_t = self.alone_t = self.t = t
-        self.history: deque[tuple[float, Box]] = deque([(t, box)])  # where it was seen lately
-        self.resting_place = box
-        self.arrived = False  # whether it has come some way by itself
-        self.travel_area = self.area  # its area and colours when it last travelled
-        self.travel_signature: Array | None = None
-        self.doubtful = False
-        self.known_others: set[Track] = set()
+        self.sure = False  # whether a tracker recognised it in this frame
+        self.crowded = False  # whether it shares its blob
+        self.t = self.born_t = t
+        self.seen_t = t  # when it last had foreground,
+        self.alone_t = t  # a blob of its own that fitted it,
+        self.whole_t = t  # and did not look like two
+        self._measured_t = t
 
     @property
     def size(self) -> float:
         return math.sqrt(self.box.area)
 
     @property
-    def speed(self) -> float:
-        return math.hypot(self.motion.vx, self.motion.vy)
+    def is_young(self) -> bool:
+        return not self.id or self.t - self.born_t < YOUNG_S
 
-    def predict(self, t: float) -> None:
+    @property
+    def is_still(self) -> bool:
+        return bool(self.id) and self.t - self.rest.since_t > STILL_S
+
+    def describe(self, framing: Framing) -> TrackedObject:
+        (sx, sy), (columns, rows) = framing.scale, framing.size
+        box = framing.to_picture(self.box).clipped(columns * sx, rows * sy)
+        vx, vy = (0.0, 0.0) if self.is_still else (self.motion.vx * sx, self.motion.vy * sy)
+        origin = framing.to_picture(self.origin)
+        return TrackedObject(self.id, box, self.confidence, vx, vy, self.is_still, self.placed_by, origin)
+
+    def carry(self, picture: Picture, framing: Framing, t: float) -> None:
+        """Move the box to where the motion filter, and then the trackers, expect the object at `t`."""
         self.motion.predict(t - self.t, self.size)
-        self.elapsed, self.t = t - self.t, t
-        self.box = self.expected = Box.around(self.motion.x, self.motion.y, self.box.w, self.box.h)
-        self.sure = False
+        self.box = Box.around(self.motion.x, self.motion.y, self.box.w, self.box.h)
+        self.t, self.sure, self.placed_by = t, False, "predicted"
+        if self.cascade is not None:
+            sighting = self.cascade.locate(picture, framing.to_picture(self.box), self.crowded)
+            centre = framing.to_view(sighting.box).centre
+            self.confidence = sighting.confidence
+            if sighting.sure and math.dist(centre, self.box.centre) < MAX_LEAP * self.size:
+                self.sure, self.placed_by = True, sighting.tracker
+                self.box = Box.around(*centre, self.box.w, self.box.h)
 
-    def measure(self, seen: Box, area: int, bounds: Size, *, may_widen: bool = True) -> None:
-        """Take in the extent of the foreground that is its own."""
-        eager = not self.id or self.t - self.born_t < YOUNG_S
-        w = self._resized(
-            self.box.w, seen.w if may_widen else min(seen.w, self.box.w), eager or _cut(seen.x, seen.w, bounds[0])
+    def resume(self, t: float) -> None:
+        """Carry on from where it was, after a gap in the frames."""
+        self.motion = MotionFilter(self.box.centre, self.size)
+        self.rest.stirred_t += t - self.t
+        self.t = self.seen_t = self.alone_t = self.whole_t = self._measured_t = t
+        self.origin = self.box
+
+    def trust_tracker(self) -> None:
+        self.motion.correct(self.box.centre, max(CARRIED_SD * self.size, MIN_SD_PX))
+
+    def measure(self, seen: Box, area: float, framing: Framing, *, afresh: bool = False) -> None:
+        """Take in the extent of the foreground that is its own; `afresh` if its old size means nothing."""
+        afresh = afresh or self.is_young
+        w, h = (
+            new if afresh or framing.cuts(seen, axis) else self._resized(old, new)
+            for axis, (old, new) in enumerate(zip(self.box[2:], seen[2:], strict=True))
         )
-        h = self._resized(self.box.h, seen.h, eager or _cut(seen.y, seen.h, bounds[1]))
-        cx, cy = self.expected.centre
-        box = Box.around(_nest(cx, w, seen.x, seen.w), _nest(cy, h, seen.y, seen.h), w, h)
-        self.area += (area - self.area) * (1 if eager else 0.3)
-        self.place(box, MEASURED_SD)
+        self.area += (area - self.area) * (1 if afresh else AREA_RATE)
+        self.place(nested(Box.around(*self.box.centre, w, h), seen), MEASURED_SD)
         self.alone_t = self.t
 
     def place(self, box: Box, error: float) -> None:
-        self.motion.correct(box.centre, max(error * self.size, 0.5))
+        self.motion.correct(box.centre, max(error * self.size, MIN_SD_PX))
         self.box = box
-        self.seen_t = self.t
+        self.seen_t = self._measured_t = self.t
         self.history.append((self.t, box))
         while self.t - self.history[0][0] > HISTORY_S:
             self.history.popleft()
 
-    def _resized(self, old: float, new: float, eager: bool) -> float:
-        if eager:
-            return new
+    def _resized(self, old: float, new: float) -> float:
         sudden = max(old / new, new / old) > SUDDEN_RESIZE
-        return old + (new - old) * (1 - math.exp(-self.elapsed / (SLOW_RESIZE_S if sudden else RESIZE_S)))
+        return new + (old - new) * math.exp((self._measured_t - self.t) / (SLOW_RESIZE_S if sudden else RESIZE_S))
 
 
-def share_blob(tracks: Sequence[Track], blob: Box) -> None:
-    """Place objects that have run together: each where its tracker has it, inside the blob and out to its edges."""
-    xs = _spread([(track.expected.centre[0], track.box.w) for track in tracks], blob.x, blob.w)
-    ys = _spread([(track.expected.centre[1], track.box.h) for track in tracks], blob.y, blob.h)
-    for track, cx, cy in zip(tracks, xs, ys, strict=True):
-        track.place(Box.around(cx, cy, track.box.w, track.box.h), CARRIED_SD)
-
-
-def _cut(start: float, length: float, limit: int) -> bool:
-    return start < 1 or start + length > limit - 1
-
-
-def _nest(centre: float, length: float, start: float, span: float) -> float:
-    """The nearest centre at which one interval lies inside the other."""
-    slack, middle = abs(span - length) / 2, start + span / 2
-    return min(max(centre, middle - slack), middle + slack)
-
-
-def _spread(intervals: list[tuple[float, float]], start: float, span: float) -> list[float]:
-    centres = [_nest(centre, length, start, span) for centre, length in intervals]
-    order = range(len(intervals))
-    first = min(order, key=lambda i: intervals[i][0] - intervals[i][1] / 2)
-    last = max(order, key=lambda i: intervals[i][0] + intervals[i][1] / 2)
-    if first != last:
-        for index, side in ((first, -1), (last, 1)):
-            length = intervals[index][1]
-            at_edge = start + span / 2 + side * (span - length) / 2
-            if abs(at_edge - centres[index]) < 0.5 * length:
-                centres[index] = at_edge
-    return centres
+def nested(box: Box, other: Box) -> Box:
+    """`box` moved as little as it takes, on each axis, for the shorter of the two to lie inside the longer."""
+    (cx, cy), (middle_x, middle_y) = box.centre, other.centre
+    slack_x, slack_y = abs(other.w - box.w) / 2, abs(other.h - box.h) / 2
+    cx = min(max(cx, middle_x - slack_x), middle_x + slack_x)
+    cy = min(max(cy, middle_y - slack_y), middle_y + slack_y)
+    return Box.around(cx, cy, box.w, box.h)

@@ -2,284 +2,310 @@
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
 
 from edgetrack.events import LossReason
-from edgetrack.geometry import Box, Point, Size
+from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.scene.appearance import blend, likeness, signature
-from edgetrack.scene.association import Claim, associate, gaps
-from edgetrack.scene.background import Background
-from edgetrack.scene.blobs import Blob, fill, find_blobs
-from edgetrack.scene.foreground import Foreground
-from edgetrack.scene.track import CARRIED_SD, Track, share_blob
+from edgetrack.scene import crowds
+from edgetrack.scene.appearance import blend, signature
+from edgetrack.scene.association import Claim, associate
+from edgetrack.scene.blobs import Blob, find_blobs
+from edgetrack.scene.identity import Identities
+from edgetrack.scene.look import Look
+from edgetrack.scene.sitters import Sitters
+from edgetrack.scene.track import CARRIED_SD, Track, nested
+from edgetrack.scene.travel import has_travelled
+from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 from edgetrack.trackers.cascade import Cascade
 
-CONFIRM_S = 0.19
-MIN_TRAVEL_PX = 3.0
-MIN_TRAVEL = 0.2
-STRAIGHT = 0.75
+CANDIDATE_SIZE_SHARE = 0.5  # of `min_size`: things grow as they come into view
 CANDIDATE_MISS_S = 0.25
 CANDIDATE_REST_S = 1.5
+GHOST_STIRRING_SHARE = 0.03
+WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
 PREDICT_S = 1.2
-UNSUPPORTED_S = 1.0
-GHOST_NEWNESS = 0.7
-DOUBT_S = 20.0
-RETURN_S = 10.0
-MERGE_S = 1.0
-CROWD_S = 4.0
+EDGE_PREDICT_S = 0.3
+SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
+SWAMPED_AREA = 2.5  # a blob this many times its track's box is mostly something else
+SWAMPED_S = 0.6
+AGREEING_OVERLAP = 0.75  # a tracker this close to the blob gets the credit for the box
+SIGNATURE_RATE = 0.2
 
 
 class Tracks:
-    def __init__(self, settings: Detection, masked: Callable[[Box], bool]) -> None:
-        self.settings, self._masked = settings, masked
+    def __init__(self, settings: Detection, masked: Callable[[Box], bool], *, was_occupied: bool) -> None:
         self.all: list[Track] = []
+        self.identities = Identities()
         self.losses: dict[int, LossReason] = {}
-        self._last_id = 0
-        self._gone: list[tuple[Track, LossReason]] = []
-        self.bounds: Size = (0, 0)
-        self.scale: Point = (1, 1)
-        self.shift: Point = (0, 0)
-
-    def new_id(self) -> int:
-        self._last_id += 1
-        return self._last_id
+        self.ignored = 0  # objects past the limit
+        self._settings, self._masked = settings, masked
+        self._sitters = Sitters(expected=was_occupied)
+        self._dormant: list[Track] = []  # objects from before a gap in the frames
+        self._wake_until = math.inf
 
     @property
     def confirmed(self) -> list[Track]:
         return [track for track in self.all if track.id]
 
-    def to_picture(self, box: Box) -> Box:
-        return box.moved(*self.shift).scaled(*self.scale)
+    @property
+    def objects(self) -> list[Track]:
+        return self.confirmed + self._sitters.tracks
 
-    def to_view(self, box: Box) -> Box:
-        return box.scaled(1 / self.scale[0], 1 / self.scale[1]).moved(-self.shift[0], -self.shift[1])
+    @property
+    def occupied_boxes(self) -> list[Box]:
+        """Where the background cannot be seen."""
+        return [track.box for track in self.objects + self._dormant]
 
-    def carry(self, picture: Picture, t: float) -> None:
+    @property
+    def is_searching(self) -> bool:
+        """Whether someone who was here may still be, unseen."""
+        return self._sitters.expected or bool(self._dormant)
+
+    def suspend(self, reason: LossReason) -> None:
+        """End every track, but look for the same objects again when frames return."""
+        self._dormant, self._wake_until = self._dormant + self.confirmed, math.inf
+        expected = self._sitters.expected or bool(self._sitters.tracks)
+        self.losses.update((track.id, reason) for track in self.objects)
+        self.all, self._sitters = [], Sitters(expected=expected)
+
+    def forget(self, *, doubt: bool) -> None:
+        """After `suspend`, when the background goes too. With `doubt`, whoever was here is searched for."""
+        self._sitters, self._dormant = Sitters(expected=doubt and self.is_searching), []
+
+    def drop(self, object_id: int) -> None:
+        self._remove(next(track for track in self.objects if track.id == object_id))
+
+    def carry_alone(self, picture: Picture, framing: Framing, t: float) -> bool:
+        """Follow every object with its trackers. False if that is not enough, and `update` is needed."""
+        if not self.all or any(not track.id or track.crowded for track in self.all):
+            return False
         for track in self.all:
-            track.predict(t)
-            if track.cascade is None:
-                continue
-            sighting = track.cascade.locate(picture, self.to_picture(track.box), track.crowded)
-            box = self.to_view(sighting.box)
-            track.confidence = sighting.confidence
-            if sighting.sure and math.dist(box.centre, track.box.centre) < 0.5 * track.size:
-                track.sure, track.placed_by = True, sighting.tracker
-                track.expected = Box.around(*box.centre, track.box.w, track.box.h)
-
-    def detect(self, picture: Picture, foreground: Foreground, background: Background, t: float) -> None:
-        blobs, ghosts = [], []
-        for blob in find_blobs(foreground):
-            (ghosts if self._is_ghost(blob, foreground, background) else blobs).append(blob)
-        for claim in associate(self.all, blobs, foreground):
-            if not claim.tracks:
-                if claim.box.area >= 0.5 * self.settings.min_size * self.bounds[0] * self.bounds[1]:
-                    self.all.append(Track(claim.box, claim.area, t))
-            elif len(claim.tracks) > 1:
-                self._crowd(claim, t)
-            else:
-                ghosts += self._alone(claim, picture, foreground, background, t)
-        for track in list(self.all):
-            if track.seen_t < t:
-                self._unseen(track, t)
-        self._unify(t)
-        if ghosts:
-            background.absorb(foreground.view, fill(foreground.mask.shape, ghosts, 2))
-
-    def _is_ghost(self, blob: Blob, foreground: Foreground, background: Background) -> bool:
-        if blob.stirring > 0.03 * blob.area or blob.newness(foreground.edges, background.edges) > GHOST_NEWNESS:
+            track.carry(picture, framing, t)
+        if not all(track.sure for track in self.all):
             return False
-        return not any(track.id and track.expected.shared_area(blob.box) > 0.5 * blob.box.area for track in self.all)
-
-    def _crowd(self, claim: Claim, t: float) -> None:
-        share_blob(claim.tracks, claim.box)
-        for track in claim.tracks:
-            track.crowded = True
-            if not track.sure:
-                track.placed_by = "detection"
-            if claim.stirring > 0.02 * claim.area:
-                track.stirred_t = t
-        by_age = sorted(claim.tracks, key=lambda track: track.id)
-        for track in by_age[1:]:
-            for other in by_age:
-                if other is track or other not in self.all or track not in self.all:
-                    continue
-                together = t - max(track.alone_t, other.alone_t)
-                inside = track.box.shared_area(other.box) / min(track.box.area, other.box.area)
-                strangers = other in track.known_others
-                if inside > 0.6 and together > (CROWD_S if strangers else 0.3):
-                    self._merge(track, other)
-
-    def _merge(self, one: Track, other: Track) -> None:
-        keep, drop = sorted((one, other), key=lambda track: track.id or math.inf)
-        if drop.id and drop in keep.known_others:
-            keep, drop = sorted((one, other), key=lambda track: -track.alone_t - track.sure)
-        else:
-            keep.box = keep.box.joined(drop.box)
-            keep.area += drop.area
-            keep.motion.x, keep.motion.y = keep.box.centre
-            keep.cascade = None
-            keep.arrived |= drop.arrived
-        self.end(drop, "merged")
-
-    def _alone(
-        self, claim: Claim, picture: Picture, foreground: Foreground, background: Background, t: float
-    ) -> list[Blob]:
-        track = claim.tracks[0]
-        box, before = claim.box, track.box
-        side_by_side = len(claim.blobs) > 1 and box.w > 1.3 * max(blob.box.w for blob in claim.blobs)
-        track.measure(box, claim.area, self.bounds, may_widen=not (side_by_side and track.id))
-        track.crowded = False
-        if claim.stirring > max(0.01 * claim.area, 2):
-            track.stirred_t = t
-        newness = claim.blobs[0].newness(foreground.edges, background.edges)
-        if not track.id:
-            if t - track.stirred_t > CANDIDATE_REST_S or t - track.born_t > 4 and self._travel(track) < 1:
-                self.all.remove(track)
-                return claim.blobs
-            if not (newness > 0.9 and self._has_travelled(track) and self._confirm(track, foreground, t)):
-                return []
-        if not track.sure or track.expected.overlap(track.box) < 0.75:
-            track.placed_by, track.confidence = "detection", max(track.confidence, before.overlap(box))
-        if track.cascade is None or track.placed_by not in ("mosse", "kcf"):
-            if track.cascade is None or not track.sure:
-                track.cascade = Cascade(
-                    picture, self.to_picture(track.box), self.settings.trackers, estimate_scale=False
-                )
-            else:
-                track.cascade.learn(picture, self.to_picture(track.box))
-        else:
-            track.cascade.learn(picture, self.to_picture(track.box))
-        track.signature = blend(track.signature, signature(foreground, track.box), 0.2)
-        if math.dist(track.box.centre, track.resting_place.centre) > 0.3 * track.size:
-            track.resting_place, track.travelled_t = track.box, t
-        if (
-            t - track.stirred_t > 0.5
-            and newness < GHOST_NEWNESS - 0.1
-            or t - track.stirred_t > self.settings.still_timeout
-        ):
-            self.end(track, "absorbed")
-            return claim.blobs
-        return []
-
-    def _travel(self, track: Track) -> float:
-        return math.dist(track.history[0][1].centre, track.box.centre)
-
-    def _has_travelled(self, track: Track) -> bool:
-        history = list(track.history)
-        box = track.box
-        for start in range(len(history) - 3, -1, -1):
-            then, first = history[start]
-            if track.t - then < CONFIRM_S:
-                continue
-            boxes = [box for _, box in history[start:]]
-            areas = [box.area for box in boxes]
-            if any(max(a / b, b / a) > 2.5 for a, b in pairwise(areas)):
-                return False
-            travel = math.dist(first.centre, box.centre)
-            path = sum(math.dist(a.centre, b.centre) for a, b in pairwise(boxes))
-            if (
-                travel >= max(MIN_TRAVEL_PX, MIN_TRAVEL * min(box.w, box.h))
-                and travel >= STRAIGHT * path
-                and self._shifted(first, box) >= 2
-            ):
-                return True
-        return False
-
-    def _shifted(self, first: Box, last: Box) -> float:
-        """How far it moved as a whole: the lesser of opposite edges, unless the picture's edge holds one."""
-        most = 0.0
-        for axis, limit in enumerate(self.bounds):
-            near, far = last[axis] - first[axis], last[axis] + last[axis + 2] - first[axis] - first[axis + 2]
-            if first[axis] < 1:
-                most = max(most, far / 2)
-            if first[axis] + first[axis + 2] > limit - 1:
-                most = max(most, -near / 2)
-            if near * far > 0:
-                most = max(most, min(abs(near), abs(far)))
-        return most
-
-    def _confirm(self, track: Track, foreground: Foreground, t: float) -> bool:
-        share = track.box.area / (self.bounds[0] * self.bounds[1])
-        if not self.settings.min_size <= share <= self.settings.max_size or self._masked(self.to_picture(track.box)):
-            return False
-        for other in self.confirmed:
-            if other.seen_t == t and self._one_body(track, other):
-                self._merge(track, other)
-                return False
-        track.signature = signature(foreground, track.box)
-        self._gone = [(old, reason) for old, reason in self._gone if t - old.seen_t < RETURN_S]
-        best, best_score = None, 0.0
-        hidden = [
-            (old, "hidden") for old in self.confirmed if old.seen_t < track.born_t + 0.15 and old.seen_t < t - 0.2
-        ]
-        for old, reason in self._gone + hidden:
-            if old.id in self.losses:
-                continue
-            last = old.history[-1][1]
-            absent = track.born_t - old.seen_t
-            distance = math.dist(last.centre, track.origin.centre) / max(old.size, track.size)
-            like = likeness(old.signature, track.signature)
-            if (
-                distance < 1.5 + min(max(absent, 0), 2)
-                and like > (0.9 if reason == "left" else 0.6)
-                and like - 0.05 * distance > best_score
-            ):
-                best, best_score = old, like - 0.05 * distance
-        if best is not None:
-            self._gone = [entry for entry in self._gone if entry[0] is not best]
-            if best in self.all:
-                self.all.remove(best)
-        track.id = best.id if best else self.new_id()
+        for track in self.all:
+            track.trust_tracker()
         return True
 
-    def _one_body(self, one: Track, other: Track) -> bool:
-        if other in one.known_others:
-            return False
-        across, down = gaps(one.box, other.box)
-        size = max(one.size, other.size)
-        drift = math.hypot(one.motion.vx - other.motion.vx, one.motion.vy - other.motion.vy)
-        if one.box.shared_area(other.box) > 0.6 * min(one.box.area, other.box.area):
-            return True
-        return across < -0.5 * min(one.box.w, other.box.w) and down < 0.25 * size and drift < 1.0 * size
+    def update(self, look: Look) -> None:
+        """Correct the carried tracks with the foreground; start and end tracks."""
+        self.ignored = 0
+        for track in self.all:
+            if track.t < look.t:
+                track.carry(look.picture, look.framing, look.t)
+        blobs = self._without_ghosts(look)
+        if self._dormant:
+            self._wake(blobs, look)
+        for claim in associate(self.all, blobs, look.foreground):
+            if not claim.tracks:
+                self._start(claim, look)
+            elif len(claim.tracks) > 1:
+                self._follow_crowd(claim, look)
+            elif claim.tracks[0] not in self.all:
+                continue
+            elif claim.tracks[0].id:
+                self._follow(claim.tracks[0], claim, look)
+            else:
+                self._try_out(claim.tracks[0], claim, look)
+        for track in [track for track in self.all if track.seen_t < look.t]:
+            self._miss(track, look)
+        crowds.note_strangers(self.confirmed)
+        for sitter in self._sitters.update(look, self.confirmed, lambda box: self._is_allowed(box, look)):
+            sitter.id = self.identities.new()
+        for sitter in self._sitters.overdue(look.t, self._settings.still_timeout):
+            self.end(sitter, "absorbed")
+        if self.objects and not self._dormant:
+            self._sitters.expected = False
 
-    def _unify(self, t: float) -> None:
-        for index, track in enumerate(self.all):
-            for other in self.all[:index]:
-                if (
-                    (track.id or other.id)
-                    and other not in track.known_others
-                    and max(gaps(track.box, other.box)) > 0.7 * min(track.size, other.size)
-                    and track.id
-                    and other.id
-                ):
-                    track.known_others.add(other)
-                    other.known_others.add(track)
-
-    def _unseen(self, track: Track, t: float) -> None:
-        absent = t - track.seen_t
-        if not track.id:
-            if absent > CANDIDATE_MISS_S or len(track.history) < 2:
-                self.all.remove(track)
-            return
-        last = track.history[-1][1]
-        at_edge = min(last.x, last.y, self.bounds[0] - last.x - last.w, self.bounds[1] - last.y - last.h) < 2
-        visible = track.box.clipped(*self.bounds).area / track.box.area
-        if visible < 0.5 or at_edge and (visible < 0.95 or absent > 0.3):
-            self.end(track, "left")
-        elif absent > PREDICT_S:
-            self.end(track, "hidden")
-        elif track.sure and track.placed_by != "camshift":
-            track.box = track.expected
-            track.motion.correct(track.box.centre, CARRIED_SD * track.size)
-        else:
-            track.placed_by, track.confidence = "predicted", 0.0
+    def _wake(self, blobs: list[Blob], look: Look) -> None:
+        self._wake_until = min(self._wake_until, look.t + WAKE_S)
+        for track in list(self._dormant):
+            there = [blob for blob in blobs if blob.box.shared_area(track.box) > 0.5 * blob.box.area]
+            if sum(blob.area for blob in there) > 0.4 * track.area and look.judge(there[0]) in ("thing", "unclear"):
+                self._dormant.remove(track)
+                self.all.append(track)
+                track.resume(look.t)
+        if look.t >= self._wake_until:
+            self._dormant = []
 
     def end(self, track: Track, reason: LossReason) -> None:
-        self.all.remove(track)
-        for other in track.known_others:
-            other.known_others.discard(track)
+        was_moving = track in self.all
+        self._remove(track)
+        if reason in ("hidden", "absorbed") and was_moving and self._sitters.take_over(track):
+            return
         if track.id:
             self.losses[track.id] = reason
-            self._gone.append((track, reason))
+            self.identities.remember(track, reason)
+
+    def _remove(self, track: Track) -> None:
+        (self.all if track in self.all else self._sitters).remove(track)
+        for other in track.strangers:
+            other.strangers.discard(track)
+        track.strangers, track.cascade = set(), None
+
+    def _without_ghosts(self, look: Look) -> list[Blob]:
+        """Ghosts become background at once, before a track can mistake one for its object."""
+        resting = [track.box for track in self.all if track.is_still]
+        blobs: list[Blob] = []
+        ghosts: list[Blob] = []
+        for blob in find_blobs(look.foreground):
+            suspect = (
+                blob.stirring <= GHOST_STIRRING_SHARE * blob.area
+                and look.framing.share(blob.box) > 0.5 * self._settings.min_size
+                and not any(box.shared_area(blob.box) for box in resting)
+            )
+            (ghosts if suspect and look.judge(blob) == "ghost" else blobs).append(blob)
+        if ghosts:
+            look.absorb(ghosts)
+        return blobs
+
+    def _start(self, claim: Claim, look: Look) -> None:
+        if look.framing.share(claim.box) < CANDIDATE_SIZE_SHARE * self._settings.min_size:
+            return
+        if len(self.all) < 2 * self._settings.max_objects + 20:
+            track = Track(claim.box, claim.area, look.t)
+            for other in self.confirmed:
+                if max(other.box.gaps(track.box)) < 0.25 * other.size:
+                    track.rest.started_beside_another = True
+                    if other.whole_t < look.t - 0.3 and other.box.gaps(track.box)[0] > -1:
+                        crowds.make_strangers(track, other)
+            self.all.append(track)
+
+    def _try_out(self, track: Track, claim: Claim, look: Look) -> None:
+        track.measure(claim.box, claim.area, look.framing)
+        if look.stirs(claim.blobs):
+            track.rest.stirred_t = look.t
+        if look.t - track.rest.stirred_t > CANDIDATE_REST_S:
+            self._remove(track)
+            look.absorb(claim.blobs)
+        elif self._is_object(track, claim, look):
+            self._confirm(track, look)
+
+    def _is_object(self, track: Track, claim: Claim, look: Look) -> bool:
+        return (
+            has_travelled(track, look.framing, 1.0)
+            and self._is_allowed(track.box, look)
+            and look.judge(claim.blobs[0]) == "thing"
+        )
+
+    def _is_allowed(self, box: Box, look: Look) -> bool:
+        fits = self._settings.min_size <= look.framing.share(box) <= self._settings.max_size
+        return fits and not self._masked(look.framing.to_picture(box))
+
+    def _confirm(self, track: Track, look: Look) -> None:
+        confirmed = self.confirmed
+        for other in confirmed:
+            if other.seen_t == look.t and crowds.is_one_body(track, other):
+                self._unite(other, track)
+                return
+        track.signature = signature(look.foreground, track.box)
+        unseen = [old for old in confirmed if old.seen_t <= track.born_t + 0.15 and old.seen_t < look.t]
+        sitter = self._sitters.at(track.origin)
+        if sitter and not self._sitters.has_got_up(sitter, track):
+            return
+        old = sitter or self.identities.recognise(track, unseen)
+        if old and old in self.objects:
+            self._remove(old)
+        elif len(confirmed) >= self._settings.max_objects:
+            self.ignored += 1
+            smallest = min(confirmed, key=lambda other: other.area)
+            if track.area < 1.5 * smallest.area:
+                return
+            self.end(smallest, "stopped")
+        track.id = old.id if old else self.identities.new()
+        self.losses.pop(track.id, None)
+        track.placed_by = "detection"
+        track.rest.since_t = look.t
+        self._anchor(track, look)
+
+    def _anchor(self, track: Track, look: Look) -> None:
+        if self._settings.trackers:
+            box = look.framing.to_picture(track.box)
+            track.cascade = Cascade(look.picture, box, self._settings.trackers, estimate_scale=False)
+
+    def _follow(self, track: Track, claim: Claim, look: Look) -> None:
+        carried, stirs = track.box, look.stirs(claim.blobs)
+        track.crowded = False
+        if not claim.looks_like_two:
+            track.whole_t = look.t
+        swamped = not track.is_young and claim.box.area > SWAMPED_AREA * carried.area
+        if swamped and (not stirs or (look.t - track.alone_t < SWAMPED_S and not look.framing.touches(carried))):
+            track.place(nested(carried, claim.box), CARRIED_SD)
+            if not stirs and not look.light_switched:
+                look.absorb(claim.blobs, sparing=track.box)
+        elif track.is_still and not stirs:
+            track.place(track.history[-1][1], CARRIED_SD)  # only light can have changed its outline
+            track.alone_t = look.t
+        else:
+            w, h = (
+                min(claim.box[2 + axis], carried[2 + axis]) if claim.loose[axis] else claim.box[2 + axis]
+                for axis in (0, 1)
+            )
+            track.measure(Box.around(*claim.box.centre, w, h), claim.area, look.framing, afresh=claim.parted)
+            self._learn(track, carried, look)
+        if stirs:
+            track.rest.stir(look.t)
+        if look.light_switched:
+            track.rest.forget_colours()
+        if not track.sure or carried.overlap(track.box) < AGREEING_OVERLAP:
+            track.placed_by, track.confidence = "detection", max(track.confidence, carried.overlap(track.box))
+        settled = look.t - track.rest.stirred_t > SETTLED_S
+        if track.rest.is_over(look.t, self._settings.still_timeout) or (
+            settled and look.judge(claim.blobs[0]) in ("ghost", "light")
+        ):
+            self.end(track, "absorbed")
+            look.absorb(claim.blobs)
+
+    def _learn(self, track: Track, carried: Box, look: Look) -> None:
+        if track.cascade is not None and track.sure and carried.overlap(track.box) > 0.5:
+            track.cascade.learn(look.picture, look.framing.to_picture(track.box))
+        else:
+            self._anchor(track, look)
+        colours = signature(look.foreground, track.box)
+        track.signature = blend(track.signature, colours, SIGNATURE_RATE)
+        track.rest.observe(track.box, track.area, colours, look.t)
+
+    def _follow_crowd(self, claim: Claim, look: Look) -> None:
+        crowds.share_blob(claim)
+        for track in claim.tracks:
+            if not track.sure:
+                track.placed_by = "detection"
+            if look.stirs(claim.blobs):
+                track.rest.stirred_t = look.t
+            track.rest.observe(track.box, track.area, track.signature, look.t)
+        for keep, drop, one_body in list(crowds.surplus(claim)):
+            if keep in self.all and drop in self.all:
+                if one_body:
+                    self._unite(keep, drop)
+                else:
+                    self.end(drop, "merged")
+        for track in claim.tracks:
+            if track in self.all and track.rest.is_over(look.t, self._settings.still_timeout):
+                self.end(track, "absorbed")
+
+    def _unite(self, keep: Track, part: Track) -> None:
+        keep.box, keep.area = keep.box.joined(part.box), keep.area + part.area
+        keep.motion.x, keep.motion.y = keep.box.centre
+        keep.rest.arrived |= part.rest.arrived
+        keep.cascade = None
+        self._remove(part)
+        if part.id:
+            self.losses[part.id] = "merged"
+
+    def _miss(self, track: Track, look: Look) -> None:
+        absent_s = look.t - track.seen_t
+        if not track.id:
+            if absent_s > CANDIDATE_MISS_S or len(track.history) < 2:
+                self._remove(track)
+            return
+        visible = track.box.clipped(*look.framing.size).area / track.box.area
+        at_edge = look.framing.touches(track.history[-1][1])
+        if visible < 0.5 or (at_edge and (visible < 0.95 or absent_s > EDGE_PREDICT_S)):
+            self.end(track, "left")
+        elif absent_s > PREDICT_S:
+            self.end(track, "hidden")
+        elif track.sure:
+            track.trust_tracker()
+        else:
+            track.confidence = 0.0

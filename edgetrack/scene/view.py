@@ -1,16 +1,23 @@
 """The small copy of a picture in which the scene is watched. Its pixels are the unit of length in this package."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from edgetrack.geometry import Box, Size
-from edgetrack.picture import VIDEO_BLACK, VIDEO_WHITE, Array, Picture
+from edgetrack.geometry import Box, Point, Size
+from edgetrack.picture import NEUTRAL_CHROMA, VIDEO_BLACK, VIDEO_WHITE, Array, Picture
 
 VIEW_AREA_PX = 256 * 192
-CELL_PX = 8  # the side of the cells in which light and health are judged
+CELL_PX = 8  # the side of the cells in which light is judged
+BORDER_PX = 1.5  # a box this close to the edge is cut off by it
+LOG_OFFSET = 12.0  # grey levels; keeps the noise of black pixels in bounds
+LOG_STEPS = 80.0  # steps of the log table for a factor of e
+
+_LOG_TABLE = np.round(LOG_STEPS * np.log1p(np.arange(256) / LOG_OFFSET)).astype(np.uint8)
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class View(NamedTuple):
@@ -28,18 +35,71 @@ class View(NamedTuple):
             luma = cv2.addWeighted(luma, gain, luma, 0, -VIDEO_BLACK * gain)
         return cls(luma, *picture.chroma(None, size))
 
+    def centred(self) -> Array:
+        """One float array, with neutral chroma at 0."""
+        planes = np.array(self, np.float32)
+        planes[1:] -= NEUTRAL_CHROMA
+        return planes
 
-def view_size(width: int, height: int) -> Size:
-    """The same area for every source, so that resolution changes neither the cost nor the events."""
-    cells_per_px = math.sqrt(VIEW_AREA_PX / (width * height)) / CELL_PX
-    return max(round(width * cells_per_px), 4) * CELL_PX, max(round(height * cells_per_px), 4) * CELL_PX
+
+class Framing(NamedTuple):
+    """How the view lies on the picture."""
+
+    size: Size
+    scale: Point  # picture pixels for each view pixel
+    shift: Point = (0.0, 0.0)  # how far shake has moved the scene
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Framing":
+        """The same area for every source, so that resolution changes neither the cost nor the events."""
+        cells_per_px = math.sqrt(VIEW_AREA_PX / (picture.width * picture.height)) / CELL_PX
+        columns, rows = (max(round(side * cells_per_px), 4) * CELL_PX for side in (picture.width, picture.height))
+        return cls((columns, rows), (picture.width / columns, picture.height / rows))
+
+    def to_picture(self, box: Box) -> Box:
+        (sx, sy), (dx, dy) = self.scale, self.shift
+        return Box((box.x + dx) * sx, (box.y + dy) * sy, box.w * sx, box.h * sy)
+
+    def to_view(self, box: Box) -> Box:
+        (sx, sy), (dx, dy) = self.scale, self.shift
+        return Box(box.x / sx - dx, box.y / sy - dy, box.w / sx, box.h / sy)
+
+    def share(self, box: Box) -> float:
+        return box.area / (self.size[0] * self.size[1])
+
+    def cuts(self, box: Box, axis: int) -> bool:
+        """Whether the picture's edge cuts the box off across (0) or down (1)."""
+        return box[axis] < BORDER_PX or box[axis] + box[axis + 2] > self.size[axis] - BORDER_PX
+
+    def touches(self, box: Box) -> bool:
+        return self.cuts(box, 0) or self.cuts(box, 1)
+
+
+def halved(plane: Array) -> Array:
+    return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def cells(plane: Array) -> Array:
-    """The mean of each cell. OpenCV halves an image much faster than it divides it by eight."""
-    for _ in range(CELL_PX.bit_length() - 1):
-        plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return plane
+    """The mean of each cell. OpenCV halves an image three times much faster than it divides it by eight."""
+    return halved(halved(halved(plane)))
+
+
+def log_luma(luma: Array) -> Array:
+    """On this scale a change of light adds the same everywhere, and leaves edges as they were."""
+    return cv2.LUT(luma, _LOG_TABLE)
+
+
+def edges(plane: Array) -> Array:
+    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _NEIGHBOURS)
+
+
+def detail(plane: Array, side: int) -> Array:
+    """What is left of a plane without its local mean."""
+    return cv2.subtract(plane, cv2.boxFilter(plane, cv2.CV_32F, (side, side)), dtype=cv2.CV_32F)
+
+
+def above(plane: Array, limit: Array | float) -> Array:
+    return cv2.compare(plane, limit, cv2.CMP_GT)  # type: ignore[arg-type]
 
 
 def region(box: Box, margin: float = 0.0) -> tuple[slice, slice]:
@@ -49,6 +109,14 @@ def region(box: Box, margin: float = 0.0) -> tuple[slice, slice]:
         slice(max(round(y - margin), 0), max(round(y + h + margin), 0)),
         slice(max(round(x - margin), 0), max(round(x + w + margin), 0)),
     )
+
+
+def paint(size: Size, boxes: Iterable[Box], margin: float = 0.0) -> Array:
+    """A mask of these boxes."""
+    mask = np.zeros(size[::-1], np.uint8)
+    for box in boxes:
+        mask[region(box, margin)] = 255
+    return mask
 
 
 def count(mask: Array) -> int:

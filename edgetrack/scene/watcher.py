@@ -1,115 +1,125 @@
-"""Watching a scene from a fixed camera."""
+"""Watching a scene from a fixed camera: how hard to look at each frame, and what to do when the camera is at fault."""
 
 import math
 from collections.abc import Callable
 
-import cv2
-import numpy as np
-
-from edgetrack.events import TrackedObject
+from edgetrack.events import Health
 from edgetrack.geometry import Box
-from edgetrack.picture import Frame
-from edgetrack.scene.background import Background, centred_cells, paint
-from edgetrack.scene.foreground import Foreground, find_foreground
-from edgetrack.scene.lighting import fit_relighting
+from edgetrack.picture import Array, Frame
+from edgetrack.scene.gate import Gate
+from edgetrack.scene.health import is_blind
 from edgetrack.scene.report import Report
-from edgetrack.scene.shake import find_shift, slide
+from edgetrack.scene.subtraction import Fault, Subtraction
 from edgetrack.scene.tracks import Tracks
-from edgetrack.scene.view import View, cells, count, view_size
-from edgetrack.settings.detection import Detection
+from edgetrack.scene.view import Framing, View
+from edgetrack.settings.detection import DEFAULT_SENSITIVITY, Detection
 
+# Between frames that are looked at; each is a little short of a round figure, so that jitter costs no frame.
 IDLE_INTERVAL_S = 0.24
 BUSY_INTERVAL_S = 0.095
-WARM_UP_S = 1.5
-LEARN_INTERVAL_S = 0.45
+# Between background subtractions, while:
+DETECT_INTERVAL_S = 0.14  # every tracker is sure
+STILL_DETECT_INTERVAL_S = 0.9  # nothing changes but inside the boxes of still objects, or someone is searched for
+QUIET_DETECT_INTERVAL_S = 4.0  # nothing changes at all
+FAULT_S = 1.0  # a fault must last this long, as someone may only be passing close to the lens
+SENSITIVITY_PER_HALVING = 40  # of the thresholds
 
 
 class Watcher:
     def __init__(self, settings: Detection, masked: Callable[[Box], bool], *, was_occupied: bool) -> None:
         self.sensitivity = settings.sensitivity
-        self._tracks = Tracks(settings, masked)
-        self._background: Background | None = None
-        self._foreground: Foreground | None = None
-        self._shaken_t = -math.inf
+        self._tracks = Tracks(settings, masked, was_occupied=was_occupied)
+        self._subtraction: Subtraction | None = None
+        self._gate: Gate | None = None
+        self._mask: Array | None = None
+        self._health: Health = "ok"
+        self._fault_t = math.inf
+        self._detected_t = -math.inf
 
     def new_id(self) -> int:
-        return self._tracks.new_id()
+        return self._tracks.identities.new()
 
     def interrupt(self) -> None:
-        self._tracks.all.clear()
+        """Frames stop for now. The background is kept, so whoever is still there afterwards is found again."""
+        self._tracks.suspend("stopped")
+        self._gate, self._fault_t = None, math.inf
 
     def forget(self, *, doubt: bool) -> None:
+        """Learn the background anew. With `doubt`, a room that was occupied is searched before it is called clear."""
         self.interrupt()
-        self._background = None
+        self._tracks.forget(doubt=doubt)
+        self._subtraction = self._mask = None
 
     def drop(self, object_id: int) -> None:
-        self._tracks.all = [track for track in self._tracks.all if track.id != object_id]
+        self._tracks.drop(object_id)
+        self._gate = None
 
     def look(self, frame: Frame) -> Report:
+        self._tracks.losses = {}
+        if self._subtraction is None or self._health == "blind":
+            self._open_eyes(frame)
+        elif not self._is_quiet(frame):
+            self._examine(frame, self._subtraction)
+        return self._report(frame.t)
+
+    def _open_eyes(self, frame: Frame) -> None:
+        framing = Framing.of(frame.picture)
+        view = View.of(frame.picture, framing.size)
+        known = self._subtraction.background.luma if self._subtraction else None
+        if is_blind(view.luma, known, was_blind=self._health == "blind"):
+            self._health = "blind"
+            return
+        if self._health == "blind":
+            self._health, self._fault_t = "ok", math.inf
+        self._subtraction = self._subtraction or Subtraction(view, framing, frame.t)
+
+    def _is_quiet(self, frame: Frame) -> bool:
+        since_s = frame.t - self._detected_t
+        longest_s = STILL_DETECT_INTERVAL_S if self._tracks.is_searching else QUIET_DETECT_INTERVAL_S
+        if self._gate is None or since_s >= longest_s:
+            return False
+        still = self._tracks.occupied_boxes if since_s < STILL_DETECT_INTERVAL_S else []
+        return self._gate.is_quiet(frame.picture, still)
+
+    def _examine(self, frame: Frame, subtraction: Subtraction) -> None:
         picture, t, tracks = frame.picture, frame.t, self._tracks
-        size = view_size(picture.width, picture.height)
-        view = View.of(picture, size)
-        if self._background is None:
-            self._background, self._last, self._started_t, self._learned_t = Background(view), view, t, t
-            tracks.bounds, tracks.scale = size, (picture.width / size[0], picture.height / size[1])
-            return Report("ok", t + BUSY_INTERVAL_S)
-        background = self._background
-        tracks.losses = {}
-        kept = paint(view.luma.shape, (track.box for track in tracks.confirmed), 3)
-        free = cells(kept) == 0
-        shaken = t - self._shaken_t < 2
-        background.tune(2 ** ((50 - self.sensitivity) / 40), shaken=shaken)
-        tracks.shift = (0, 0)
-        if shaken:
-            view = self._steady(view, free, t)
-        self._relight(view, free)
-        foreground = find_foreground(view, self._last, background)
-        if (
-            not shaken
-            and count(cv2.subtract(foreground.changed, kept)) > 0.015 * kept.size
-            or t - self._started_t < 0.5
-        ):
-            steady = self._steady(view, free, t)
-            if steady is not view:
-                view = steady
-                background.tune(2 ** ((50 - self.sensitivity) / 40), shaken=True)
-                foreground = find_foreground(view, self._last, background)
-        tracks.carry(picture, t)
-        tracks.detect(picture, foreground, background, t)
-        warming = t - self._started_t < WARM_UP_S
-        if warming or t - self._learned_t >= LEARN_INTERVAL_S:
-            kept = paint(view.luma.shape, (track.box for track in tracks.confirmed), 3)
-            background.learn(view, foreground.flicker, foreground.changed, kept, t - self._learned_t)
-            self._learned_t = t
-        self._last, self._foreground = view, foreground
-        busy = warming or any(not track.id or t - track.travelled_t < 1.5 for track in tracks.all)
-        objects = tuple(
-            TrackedObject(
-                track.id,
-                tracks.to_picture(track.box).clipped(picture.width, picture.height),
-                track.confidence,
-                track.motion.vx * tracks.scale[0],
-                track.motion.vy * tracks.scale[1],
-                t - track.travelled_t > 2,
-                track.placed_by,
-                tracks.to_picture(track.origin),
-            )
-            for track in tracks.confirmed
-        )
-        reported, self._reported = getattr(self, "_reported", set()), {seen.id for seen in objects}
-        losses = {key: reason for key, reason in tracks.losses.items() if key in reported}
+        if t - self._detected_t < DETECT_INTERVAL_S and tracks.carry_alone(picture, subtraction.framing, t):
+            return
+        strictness = 2 ** ((DEFAULT_SENSITIVITY - self.sensitivity) / SENSITIVITY_PER_HALVING)
+        look = subtraction.subtract(picture, t, tracks.occupied_boxes, strictness)
+        self._detected_t, self._gate = t, None
+        if isinstance(look, str):
+            self._suffer(look, t)
+            return
+        self._fault_t, self._mask = math.inf, look.foreground.mask
+        if not subtraction.is_warming_up(t):
+            self._health = "ok"
+        tracks.update(look)
+        subtraction.learn(look, tracks.occupied_boxes)
+        if not self._is_busy(t):
+            self._gate = Gate(picture, subtraction.background)
+
+    def _suffer(self, fault: Fault, t: float) -> None:
+        self._fault_t = min(self._fault_t, t)
+        if t - self._fault_t >= FAULT_S:
+            self._health, self._mask = fault, None
+            self._tracks.suspend("camera")
+            if fault == "moved":
+                self.forget(doubt=True)
+
+    def _is_busy(self, t: float) -> bool:
+        warming_up = self._subtraction is not None and self._subtraction.is_warming_up(t)
+        moving = any(not track.is_still or track.seen_t < track.t for track in self._tracks.all)
+        return self._health != "blind" and (warming_up or moving)
+
+    def _report(self, t: float) -> Report:
+        tracks, subtraction = self._tracks, self._subtraction
         return Report(
-            "ok", t + (BUSY_INTERVAL_S if busy else IDLE_INTERVAL_S), objects, losses, foreground=foreground.mask
+            self._health,
+            next_t=t + (BUSY_INTERVAL_S if self._is_busy(t) else IDLE_INTERVAL_S),
+            objects=tuple(track.describe(subtraction.framing) for track in tracks.objects) if subtraction else (),
+            losses=tracks.losses,
+            sure_of_empty=not tracks.is_searching,
+            ignored_objects=tracks.ignored,
+            foreground=self._mask,
         )
-
-    def _relight(self, view, free) -> None:
-        change = fit_relighting(centred_cells(view), self._background.cells, free)
-        if change is not None and (np.abs(change.gain - 1).max() > 0.015 or np.abs(change.tint).max() > 0.01):
-            self._background.relight(change, view)
-
-    def _steady(self, view, free, t):
-        shift = find_shift(view.luma, self._background.luma, free)
-        if shift is None or math.hypot(*shift) < 0.4:
-            return view
-        self._shaken_t, self._tracks.shift = t, shift
-        return View(*(slide(plane, shift) for plane in view))

@@ -6,12 +6,13 @@ from pydantic import Field, model_validator
 
 from edgetrack.settings.section import Section
 
+DEFAULT_SENSITIVITY = 50
 MAX_SENSITIVITY = 100
 Stage = Literal["mosse", "kcf", "camshift"]
 
 
 class Detection(Section):
-    sensitivity: float = Field(50, ge=0, le=MAX_SENSITIVITY)
+    sensitivity: float = Field(DEFAULT_SENSITIVITY, ge=0, le=MAX_SENSITIVITY)
     min_size: float = Field(0.001, ge=0, le=1)  # a box's share of the picture's area
     max_size: float = Field(1.0, gt=0, le=1)
     still_timeout: float = Field(1800, gt=0)  # seconds

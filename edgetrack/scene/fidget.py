@@ -1,0 +1,88 @@
+"""Finding someone who was already there when the background was learned, and so is part of it.
+
+They give themselves away by changing pose: a part of the picture slides a little, then holds its new place.
+A fan, a curtain or a bush never holds; a screen or a clock changes without sliding.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Array
+from edgetrack.scene.view import above, count, region
+
+INTERVAL_S = 0.45
+MIN_SHIFTED_PX = 16
+MAX_MOVING_SHARE = 0.9  # of the shifted pixels
+MAX_CHANGES = 6  # more at once are wind, light or shake
+FLOW_POINTS = 16
+FLOW_WINDOW_PX = 9
+FLOW_RANGE_PX = (0.5, 10.0)
+MAX_UNEXPLAINED = 0.5  # of the difference, once the slide is undone
+MIN_SLID_SHARE = 0.4
+SPOT_REACH_PX = 12
+SPOT_MEMORY_S = 30.0
+SEPARATE_S = 1.0  # changes closer together than this are one
+_NEAR = np.ones((7, 7), np.uint8)
+
+
+@dataclass
+class Spot:
+    """A place where poses have changed."""
+
+    box: Box
+    changes: int
+    t: float
+
+
+class Fidgets:
+    def __init__(self, luma: Array, t: float) -> None:
+        self.spots: list[Spot] = []
+        self._pose, self._last, self._t = luma.copy(), luma, t
+
+    def observe(self, luma: Array, limit: Array, passers: list[Box], t: float) -> None:
+        """`limit` is the least change that counts in each pixel. Changes made by `passers` do not."""
+        if t - self._t < INTERVAL_S:
+            return
+        for box in passers:
+            self._pose[region(box)] = luma[region(box)]
+        moving = above(cv2.absdiff(luma, self._last), limit // 2)
+        shifted = cv2.subtract(above(cv2.absdiff(luma, self._pose), limit), moving)
+        self._last, self._t = luma, t
+        self.spots = [spot for spot in self.spots if t - spot.t < SPOT_MEMORY_S]
+        if count(shifted) < MIN_SHIFTED_PX:
+            return
+        outlines = cv2.findContours(cv2.dilate(shifted, _NEAR), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines]
+        changes = [(box, pixels) for box in boxes if (pixels := count(shifted[region(box)])) >= MIN_SHIFTED_PX]
+        for box, pixels in changes:
+            if count(moving[region(box)]) <= MAX_MOVING_SHARE * pixels:
+                if len(changes) <= MAX_CHANGES and self._slid(luma, shifted, box):
+                    self._note(box, t)
+                self._pose[region(box)] = luma[region(box)]
+
+    def _slid(self, luma: Array, shifted: Array, box: Box) -> bool:
+        points = np.argwhere(shifted[region(box)])[:, ::-1] + (round(box.x), round(box.y))
+        points = points[:: len(points) // FLOW_POINTS or 1]
+        starts, window = points.astype(np.float32, order="C"), (FLOW_WINDOW_PX, FLOW_WINDOW_PX)
+        ends, found, error = cv2.calcOpticalFlowPyrLK(
+            self._pose, luma, starts, starts.copy(), winSize=window, maxLevel=2
+        )
+        followed = found.ravel() > 0
+        difference = cv2.blur(cv2.absdiff(luma, self._pose), window)[points[followed, 1], points[followed, 0]]
+        distance = np.hypot(*(ends.reshape(-1, 2) - starts)[followed].T)
+        explained = error.ravel()[followed] < MAX_UNEXPLAINED * difference
+        return count(explained & (distance > FLOW_RANGE_PX[0]) & (distance < FLOW_RANGE_PX[1])) >= MIN_SLID_SHARE * len(
+            points
+        )
+
+    def _note(self, box: Box, t: float) -> None:
+        near = [spot for spot in self.spots if max(spot.box.gaps(box)) < SPOT_REACH_PX]
+        for spot in near:
+            box = box.joined(spot.box)
+            self.spots.remove(spot)
+        changes = max((spot.changes for spot in near), default=0)
+        latest = max((spot.t for spot in near), default=-np.inf)
+        self.spots.append(Spot(box, changes + 1, t) if t - latest >= SEPARATE_S else Spot(box, changes, latest))

@@ -1,0 +1,39 @@
+"""What background subtraction made of one frame, and the questions that tracks ask of it."""
+
+from typing import NamedTuple
+
+import cv2
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Picture
+from edgetrack.scene.background import Background
+from edgetrack.scene.blobs import Blob, fill
+from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.substance import Substance, judge
+from edgetrack.scene.view import Framing, paint
+
+STIRRING_SHARE = 0.01  # of an object's pixels
+MIN_STIRRING_PX = 2
+ABSORB_MARGIN_PX = 2
+
+
+class Look(NamedTuple):
+    picture: Picture
+    t: float
+    framing: Framing
+    foreground: Foreground
+    background: Background
+    light_switched: bool
+
+    def judge(self, blob: Blob) -> Substance:
+        return judge(blob, self.foreground, self.background)
+
+    def stirs(self, blobs: list[Blob]) -> bool:
+        least = max(STIRRING_SHARE * sum(blob.area for blob in blobs), MIN_STIRRING_PX)
+        return not self.light_switched and sum(blob.stirring for blob in blobs) > least
+
+    def absorb(self, blobs: list[Blob], sparing: Box | None = None) -> None:
+        where = fill(self.foreground.mask.shape, blobs, ABSORB_MARGIN_PX)
+        if sparing is not None:
+            where = cv2.subtract(where, paint(self.framing.size, [sparing]))
+        self.background.absorb(self.foreground.view, where)

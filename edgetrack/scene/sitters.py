@@ -1,0 +1,104 @@
+"""Occupants who are part of the background, and are known only by their fidgeting."""
+
+import math
+from collections.abc import Callable
+
+from edgetrack.geometry import Box
+from edgetrack.scene.fidget import Fidgets, Spot
+from edgetrack.scene.look import Look
+from edgetrack.scene.rest import LEFTOVER_S
+from edgetrack.scene.track import Track
+from edgetrack.scene.view import count, region
+
+SEARCH_S = 60.0  # after a start or a gap; whoever comes later is seen walking in
+CHANGES_NEEDED = 3
+CHANGES_NEEDED_IF_EXPECTED = 2
+PATIENCE_PER_CHANGE_S = 120.0  # the more it has fidgeted, the longer it may keep still
+DISTURBED_SHARE = 0.4  # this much of the seat has changed: they may have gone
+GET_UP_WIDTHS = 0.4  # of the seat; a candidate that has moved less is only an arm
+
+
+class Sitters:
+    def __init__(self, *, expected: bool = False) -> None:
+        """`expected`: the room was occupied when it was last seen."""
+        self.tracks: list[Track] = []
+        self.expected = expected
+        self._fidgets: Fidgets | None = None
+        self._search_until = math.inf
+        self._changes: dict[Track, int] = {}
+        self._disturbed: set[Track] = set()
+
+    def update(self, look: Look, others: list[Track], allowed: Callable[[Box], bool]) -> list[Track]:
+        """Note fidgeting that the `others` do not explain. Returns new sitters, who have no id yet."""
+        if self._search_until == math.inf:
+            self._search_until = look.t + SEARCH_S
+        if look.t > self._search_until:
+            self.expected = False
+            if not self.tracks and not (self._fidgets and self._fidgets.spots):
+                self._fidgets = None
+                return []
+        luma = look.foreground.view.luma
+        fidgets = self._fidgets = self._fidgets or Fidgets(luma, look.t)
+        walkers = [other for other in others if not other.box.shared_area(other.origin)]
+        fidgets.observe(luma, look.background.luma_limit, [walker.box for walker in walkers], look.t)
+        fidgets.spots = [
+            spot for spot in fidgets.spots if not any(spot.box.shared_area(walker.origin) for walker in walkers)
+        ]
+        for track in self.tracks:
+            track.t = look.t
+            if count(look.foreground.mask[region(track.box)]) > DISTURBED_SHARE * track.box.area:
+                self._disturbed.add(track)
+        new = []
+        for spot in fidgets.spots:
+            if sitter := self.at(spot.box):
+                self._refresh(sitter, spot)
+            elif look.t > self._search_until:
+                spot.t = -math.inf
+            elif (
+                spot.changes >= (CHANGES_NEEDED_IF_EXPECTED if self.expected else CHANGES_NEEDED)
+                and not any(spot.box.shared_area(other.box) for other in others)
+                and allowed(spot.box)
+            ):
+                new.append(self._seat(spot, look.t))
+        return new
+
+    def at(self, box: Box) -> Track | None:
+        return next((track for track in self.tracks if track.box.shared_area(box)), None)
+
+    def take_over(self, track: Track) -> bool:
+        """Keep a track that has run out of foreground, if it was only ever someone fidgeting."""
+        box = track.history[-1][1]
+        for spot in self._fidgets.spots if self._fidgets and box.shared_area(track.origin) else ():
+            if spot.box.shared_area(box) and not self.at(spot.box):
+                self._seat(spot, track.t).id = track.id
+                return True
+        return False
+
+    def has_got_up(self, sitter: Track, candidate: Track) -> bool:
+        distance = math.dist(candidate.origin.centre, candidate.box.centre)
+        return distance > GET_UP_WIDTHS * min(sitter.box.w, sitter.box.h)
+
+    def overdue(self, t: float, still_timeout: float) -> list[Track]:
+        def patience(track: Track) -> float:
+            return LEFTOVER_S if track in self._disturbed else PATIENCE_PER_CHANGE_S * self._changes[track]
+
+        return [track for track in self.tracks if t - track.seen_t > min(patience(track), still_timeout)]
+
+    def remove(self, track: Track) -> None:
+        self.tracks.remove(track)
+        self._disturbed.discard(track)
+        del self._changes[track]
+
+    def _seat(self, spot: Spot, t: float) -> Track:
+        track = Track(spot.box, spot.box.area, t)
+        track.rest.since_t = -math.inf
+        self.tracks.append(track)
+        self._changes[track] = spot.changes
+        return track
+
+    def _refresh(self, track: Track, spot: Spot) -> None:
+        if spot.t > track.seen_t:
+            track.seen_t = spot.t
+            track.box = spot.box if spot.box.area > track.box.area else track.box
+            self._changes[track] += 1
+            self._disturbed.discard(track)

@@ -1,0 +1,62 @@
+"""Whether a blob is a thing, a patch of light, or the ghost of something that has gone."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from edgetrack.picture import Array
+from edgetrack.scene.background import Background
+from edgetrack.scene.blobs import Blob
+from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.view import detail, edges, log_luma, region
+
+GHOST_EDGE_SHARE = 0.7  # its outline is in the background, and less than this share of it in the view
+THING_EDGE_SHARE = 0.9
+CHROMA_EDGE_WEIGHT = 1.5
+MIN_SHARP_SHARE = 0.2  # of the outline
+MIN_CHROMA_EDGE = 6.0
+MIN_INTERIOR_PX = 40
+MIN_TEXTURE = 1.0  # steps of the log table
+SAME_TEXTURE_CORRELATION = 0.7
+_MARGIN_PX = 2
+_INTERIOR = np.ones((5, 5), np.uint8)
+
+Substance = Literal["thing", "unclear", "ghost", "light"]
+
+
+def judge(blob: Blob, foreground: Foreground, background: Background) -> Substance:
+    where = region(blob.box, _MARGIN_PX)
+    outline = blob.outline - (where[1].start, where[0].start)
+    on_outline = outline[:, 0, 1], outline[:, 0, 0]
+
+    def strength(plane: Array) -> float:
+        return float(edges(plane)[on_outline].sum()) / len(outline)
+
+    luma, red, blue = (plane[where] for plane in foreground.view)
+    seen_log, expected_log = log_luma(luma), background.log_luma[where]
+    seen_chroma = strength(red) + strength(blue)
+    expected_chroma = sum(strength(plane[where]) for plane in background.chroma)
+    seen = 1 + strength(seen_log) + CHROMA_EDGE_WEIGHT * seen_chroma
+    expected = 1 + strength(expected_log) + CHROMA_EDGE_WEIGHT * expected_chroma
+    if seen < GHOST_EDGE_SHARE * expected:
+        return "ghost"
+    sharp_share = np.count_nonzero(foreground.sharp[where][on_outline]) / len(outline)
+    if sharp_share < MIN_SHARP_SHARE and abs(seen_chroma - expected_chroma) < MIN_CHROMA_EDGE:
+        return "light"
+    if _shows_through(outline, seen_log, expected_log):
+        return "light"
+    return "thing" if seen > THING_EDGE_SHARE * expected else "unclear"
+
+
+def _shows_through(outline: Array, seen: Array, expected: Array) -> bool:
+    """Whether the background's pattern is still there inside the outline."""
+    interior = np.zeros_like(seen)
+    cv2.drawContours(interior, [outline], -1, (1,), cv2.FILLED)
+    inside = cv2.erode(interior, _INTERIOR).view(bool)
+    if np.count_nonzero(inside) < MIN_INTERIOR_PX:
+        return False
+    now, before = detail(seen, 5)[inside], detail(expected, 5)[inside]
+    power = float(before @ before)
+    textured = power > MIN_TEXTURE**2 * len(before)
+    return textured and float(now @ before) > SAME_TEXTURE_CORRELATION * (power * float(now @ now)) ** 0.5

@@ -1,0 +1,136 @@
+"""Background subtraction that allows for shake and light, and knows when the camera is at fault."""
+
+import math
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from edgetrack.geometry import Box, Point
+from edgetrack.picture import Array, Picture
+from edgetrack.scene.background import Background
+from edgetrack.scene.foreground import Foreground, find_foreground
+from edgetrack.scene.health import is_another_scene, is_blind
+from edgetrack.scene.lighting import fit_relighting
+from edgetrack.scene.look import Look
+from edgetrack.scene.shake import find_shift, slide
+from edgetrack.scene.view import Framing, View, above, cells, count, paint
+
+WARM_UP_S = 1.5
+LEARN_INTERVAL_S = 0.9
+YOUNG_LEARN_SHARE = 0.06  # of the model's age, while that is sooner
+RELIGHT_INTERVAL_S = 1.0  # slow changes of light are followed this often; quick ones at once
+QUICK_LIGHT_LEVELS, QUICK_LIGHT_SHARE = 2, 0.2  # quick: this many grey levels in this share of the cells
+MIN_GAIN_CHANGE, MIN_TINT = 0.015, 0.01
+LIGHT_SWITCH_GAIN = 0.08  # past this, what changed since the last view says nothing about movement
+OBJECT_MARGIN_PX = 3
+RESTLESS_NOISE = 25  # grey levels; the pattern of water or leaves says nothing about the camera
+MIN_SHAKE_PX = 0.4
+SHAKE_MEMORY_S = 2.0
+SHAKE_RETRY_S = 0.5
+SETTLED_SHIFT_PX, SETTLED_SHIFT_S = 0.3, 2.0  # a shift that holds like this is the camera's new position
+MOVED_SHIFT_SHARE = 0.03  # of the width; a smaller nudge is not worth telling
+# Shares of the picture, outside objects, that differ from the background:
+SHAKE_SHARE = 0.015  # enough to look for shake
+UPSET_SHARE = 0.06  # to suspect the camera
+RELIT_SHARE = 0.3  # and, reached at a stroke, to mean new light that no smooth field explains, such as infrared
+
+Fault = Literal["blind", "moved"]
+
+
+class Subtraction:
+    def __init__(self, view: View, framing: Framing, t: float) -> None:
+        self.background = Background(view)
+        self.framing = framing
+        self._last = view
+        self._started_t = self._learned_t = t
+        self._relit_t = self._shaken_t = self._no_shake_t = -math.inf
+        self._held_shift: tuple[Point, float] = (0.0, 0.0), t
+        self._changed_share = 0.0
+        self._lit_cells = cells(view.luma)  # as they were when the light was last measured
+
+    def is_warming_up(self, t: float) -> bool:
+        return t - self._started_t < WARM_UP_S
+
+    def subtract(self, picture: Picture, t: float, objects: list[Box], strictness: float) -> Look | Fault:
+        view, background = View.of(picture, self.framing.size), self.background
+        hidden = paint(self.framing.size, objects, OBJECT_MARGIN_PX)
+        shaken = t - self._shaken_t < SHAKE_MEMORY_S
+        background.tune(strictness, shaken=shaken)
+        steady = self._steadied(view, hidden, t) if shaken else view
+
+        light_step = 0.0
+        if self._light_may_have_changed(steady, t):
+            if is_blind(view.luma, background.luma):
+                return "blind"
+            light_step = self._relight(steady, hidden, t)
+        foreground, share = self._compare(steady, hidden)
+
+        sudden = share > 2 * self._changed_share
+        if share > SHAKE_SHARE and not shaken and (sudden or t - self._no_shake_t > SHAKE_RETRY_S):
+            steady = self._steadied(view, hidden, t)
+            if steady is not view:
+                background.tune(strictness, shaken=True)
+                foreground, share = self._compare(steady, hidden)
+
+        if share > UPSET_SHARE and not self.is_warming_up(t):
+            restless = above(background.luma_noise, RESTLESS_NOISE * strictness)
+            if is_another_scene(steady.luma, background.luma, cv2.bitwise_or(hidden, restless)):
+                return "moved"
+        nudged = self._has_settled_askew(t)
+        if nudged and math.hypot(*self.framing.shift) > MOVED_SHIFT_SHARE * self.framing.size[0]:
+            return "moved"
+        if nudged:
+            steady, self._shaken_t, self.framing = view, -math.inf, self.framing._replace(shift=(0.0, 0.0))
+        if nudged or (share > RELIT_SHARE and self._changed_share < UPSET_SHARE):
+            background.absorb(steady, cv2.bitwise_not(hidden))
+            foreground, share, light_step = *self._compare(steady, hidden), math.inf
+
+        self._last, self._changed_share = steady, share
+        return Look(picture, t, self.framing, foreground, background, light_step > LIGHT_SWITCH_GAIN)
+
+    def learn(self, look: Look, objects: list[Box]) -> None:
+        foreground, t = look.foreground, look.t
+        age = t - self._started_t
+        if t - self._learned_t >= min(LEARN_INTERVAL_S, YOUNG_LEARN_SHARE * age):
+            hidden = paint(self.framing.size, objects, OBJECT_MARGIN_PX)
+            seconds = min(t - self._learned_t, 2 * LEARN_INTERVAL_S)
+            self.background.learn(foreground.view, foreground.flicker, foreground.changed, hidden, seconds)
+            self._learned_t = t
+
+    def _compare(self, view: View, hidden: Array) -> tuple[Foreground, float]:
+        foreground = find_foreground(view, self._last, self.background)
+        return foreground, count(cv2.subtract(foreground.changed, hidden)) / hidden.size
+
+    def _light_may_have_changed(self, view: View, t: float) -> bool:
+        if t - self._relit_t >= RELIGHT_INTERVAL_S:
+            return True
+        changed = above(cv2.absdiff(cells(view.luma), self._lit_cells), QUICK_LIGHT_LEVELS)
+        return count(changed) > QUICK_LIGHT_SHARE * changed.size
+
+    def _relight(self, view: View, hidden: Array, t: float) -> float:
+        """Returns the largest change of gain."""
+        self._relit_t, self._lit_cells = t, cells(view.luma)
+        seen = View(*map(cells, view)).centred()
+        change = fit_relighting(seen, self.background.light_reference, cells(hidden) == 0)
+        if change is None:
+            return 0.0
+        step = float(np.abs(change.gain - 1).max())
+        if step > MIN_GAIN_CHANGE or np.abs(change.tint).max() > MIN_TINT:
+            self.background.relight(change, view)
+        return step
+
+    def _steadied(self, view: View, hidden: Array, t: float) -> View:
+        shift = find_shift(view.luma, self.background.luma, cells(hidden) == 0)
+        if shift is None or math.hypot(*shift) < MIN_SHAKE_PX:
+            self._no_shake_t, self.framing = t, self.framing._replace(shift=(0.0, 0.0))
+            return view
+        self._shaken_t, self.framing = t, self.framing._replace(shift=shift)
+        return View(*(slide(plane, shift) for plane in view))
+
+    def _has_settled_askew(self, t: float) -> bool:
+        shift, since = self._held_shift
+        if math.dist(shift, self.framing.shift) > SETTLED_SHIFT_PX:
+            self._held_shift = self.framing.shift, t
+            return False
+        return any(shift) and t - since > SETTLED_SHIFT_S

@@ -1,0 +1,55 @@
+"""Whether a candidate has really gone somewhere. Leaves, screens, rain and insects change, but do not travel."""
+
+import math
+from itertools import pairwise
+
+from edgetrack.geometry import Box
+from edgetrack.scene.track import Track
+from edgetrack.scene.view import BORDER_PX, Framing
+
+MIN_S = 0.19
+MIN_SIGHTINGS = 3
+MIN_DISTANCE_PX = 3.0
+MIN_DISTANCE_WIDTHS = 0.2
+MIN_SHIFT_PX = 2.0
+MIN_STRAIGHTNESS = 0.75  # distance over path
+MAX_AREA_STEP = 2.5
+MAX_ENTERING_AREA_STEP = 8.0
+FAINT_AREA_PX = 120  # a smaller blob needs more proof, in proportion
+
+
+def has_travelled(track: Track, framing: Framing, caution: float) -> bool:
+    """`caution`, from 1, multiplies the time and the distance that it takes."""
+    history, last = list(track.history), track.box
+    caution *= math.sqrt(max(FAINT_AREA_PX / max(track.area, 1), 1))
+    path = 0.0
+    for sightings, ((_, later), (then, box)) in enumerate(pairwise(reversed(history)), start=2):
+        limit = MAX_ENTERING_AREA_STEP if framing.touches(box) else MAX_AREA_STEP
+        if not 1 / MAX_AREA_STEP < later.area / box.area < limit:
+            return False
+        path += math.dist(box.centre, later.centre)
+        distance = math.dist(box.centre, last.centre)
+        if (
+            sightings >= MIN_SIGHTINGS
+            and track.t - then >= MIN_S * caution
+            and distance >= max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
+            and distance >= MIN_STRAIGHTNESS * path
+            and _shift(box, last, framing) >= MIN_SHIFT_PX * caution
+        ):
+            return True
+    return False
+
+
+def _shift(first: Box, last: Box, framing: Framing) -> float:
+    """How far it moved as a whole, unlike a door that opens: the lesser of opposite edges, unless it is entering."""
+    most = 0.0
+    for axis, limit in enumerate(framing.size):
+        near = last[axis] - first[axis]
+        far = near + last[axis + 2] - first[axis + 2]
+        if first[axis] < BORDER_PX:
+            most = max(most, far / 2)
+        if first[axis] + first[axis + 2] > limit - BORDER_PX:
+            most = max(most, -near / 2)
+        if near * far > 0:
+            most = max(most, min(abs(near), abs(far)))
+    return most
