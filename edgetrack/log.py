@@ -10,12 +10,15 @@ from edgetrack.cameras.source import redact
 REMINDER_INTERVAL = 3600.0  # seconds
 QUIET_AFTER_RECOVERY = 60.0  # seconds; a fault that is back sooner is the same fault
 MAX_REMEMBERED = 20  # messages
+UNREDACTED = {"unredacted": True}  # as `extra`, for the one secret that the log is there to tell
 _JOURNAL_PRIORITY = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
 
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        text = redact(super().format(record))
+        text = super().format(record)
+        if not hasattr(record, "unredacted"):
+            text = redact(text)
         if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():  # the journal adds the time itself
             return f"<{_JOURNAL_PRIORITY.get(record.levelno, 3)}>{text}"
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""

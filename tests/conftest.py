@@ -5,7 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.harness import CHECKOUT
 from tests.harness.broker import MOSQUITTO, Broker
+from tests.harness.certificates import Certificates
 from tests.harness.daemon import Daemon, run_cli
+from tests.harness.stage import Stage, write_visit
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
@@ -37,6 +39,11 @@ def broker(stopped_broker):
     return stopped_broker.start()
 
 
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("tls"))
+
+
 @pytest.fixture
 def cli(tmp_path):
     """`cli("replay", video, mqtt__host=...)` runs edgetrack to its end, in a folder of its own."""
@@ -55,3 +62,17 @@ def start_daemon(tmp_path):
     yield start
     for daemon in started:
         daemon.kill()
+
+
+@pytest.fixture
+def stage():
+    """A network camera, and a visitor who walks where the test says."""
+    camera = Stage().plug_in()
+    yield camera
+    camera.unplug()
+
+
+@pytest.fixture(scope="session")
+def visit(tmp_path_factory):
+    """A short clip in which one person crosses an empty room."""
+    return write_visit(tmp_path_factory.mktemp("clips") / "visit.y4m")

@@ -42,14 +42,14 @@ class Capture:
         delay = FIRST_RETRY
         while not self._stop.is_set():
             began = time.monotonic()
-            try:
-                with contextlib.closing(open_live(self._settings, self._stop)) as camera:
-                    return self._watch(camera)
-            except (CameraError, InputError) as error:
-                # Bad settings stop the service, but a camera that has worked is never given up.
-                if is_recording(self._settings.source) or (isinstance(error, InputError) and not self._newest):
-                    raise InputError(str(error)) from None
-                self.report_missing(str(error))
+            with contextlib.ExitStack() as closer:  # around the report, since closing a stalled camera can take long
+                try:
+                    return self._watch(closer.enter_context(contextlib.closing(open_live(self._settings, self._stop))))
+                except (CameraError, InputError) as error:
+                    # Bad settings stop the service, but a camera that has worked is never given up.
+                    if is_recording(self._settings.source) or (isinstance(error, InputError) and not self._newest):
+                        raise InputError(str(error)) from None
+                    self.report_missing(str(error))
             delay = FIRST_RETRY if time.monotonic() - began > LONGEST_RETRY else min(delay * 1.5, LONGEST_RETRY)
             self._beat()
             self._stop.wait(delay)
@@ -61,25 +61,21 @@ class Capture:
             self._sensor.apply(commands.CameraMissing())
 
     def _watch(self, camera: Camera) -> None:
+        self._beat()
         frame = camera.read(0.0)
         if frame is None:
             return
         if not self._newest:
             log.info("watching %s at %dx%d", self._settings.source, frame.picture.width, frame.picture.height)
         first_index, first_t = self._carry_on(camera)
-        try:
-            while frame is not None and frame.t < self._end_t and not self._stop.is_set():
-                if first_index:
-                    frame = Frame(frame.picture, frame.index + first_index, frame.t + first_t)
-                self._sensor.see(frame)
-                self._beat()
-                self._newest = frame.index, frame.t, self.last_beat
-                self.trouble.clear("the camera is back")
-                frame = camera.read(min(self._sensor.next_t - first_t, self._end_t))
-        except CameraError as error:
-            if not is_recording(self._settings.source):
-                self.report_missing(str(error))  # now, since closing a stalled camera can take long
-            raise
+        while frame is not None and frame.t < self._end_t and not self._stop.is_set():
+            if first_index:
+                frame = Frame(frame.picture, frame.index + first_index, frame.t + first_t)
+            self._sensor.see(frame)
+            self._beat()
+            self._newest = frame.index, frame.t, self.last_beat
+            self.trouble.clear("the camera is back")
+            frame = camera.read(min(self._sensor.next_t - first_t, self._end_t))
 
     def _carry_on(self, camera: Camera) -> tuple[int, float]:
         """A camera counts from 0 each time it is opened; the events' `frame` and `t` go on, gap included."""

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CHECK_INTERVAL = 3.0  # seconds between looks at the frame loop, and updates of the status line
-HANG_TIME = 15.0  # seconds; a camera should have raised its own error well before
+HANG_TIME = 22.0  # seconds; longer than any camera waits before it raises its own error
 CAMERA_CLOSING_TIME = 0.3  # seconds, on top of the time that the other parts took
 
 

@@ -31,6 +31,7 @@ class Stored(BaseModel):
     totals: dict[str, tuple[NonNegativeInt, NonNegativeInt, int]] = Field(default_factory=dict)  # in, out, inside
     announced: list[str] = Field(default_factory=list)  # retained topics to remove once they are out of use
     web_token: str = ""
+    web_link: str = ""  # as last served, for `doctor` and the installer to show
 
 
 def state_path(folder: Path, name: str) -> Path:

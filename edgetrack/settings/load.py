@@ -60,17 +60,23 @@ class Sources(NamedTuple):
 
 
 def read_sources(
-    config: Path | None, flags: Mapping[str, Any] | None = None, defaults: Mapping[str, Any] | None = None
+    config: Path | None,
+    flags: Mapping[str, Any] | None = None,
+    *,
+    defaults: Mapping[str, Any] | None = None,
+    password: Path | None = None,
 ) -> Sources:
-    """`defaults` are one command's own, in place of the schema's."""
+    """`defaults` take the place of the schema's. `password` is a file to read where systemd gives no credential."""
     files = [Layer(DEFAULT, defaults or {})]
     if config and config.parent == SERVICE_CONFIG.parent and config != SERVICE_CONFIG:
         files.append(Layer(DEFAULT, {"name": config.stem}))  # or the instances of edgetrack@.service would share one
-    if config:
-        files.append(Layer(str(config), _read_toml(config)))
+    written = _read_toml(config) if config else {}
+    files.append(Layer(str(config), written))
     if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
-        files.append(_read_credential(Path(folder, PASSWORD_CREDENTIAL)))
-    return Sources(files, [Layer(ENVIRONMENT, _read_environment()), Layer(FLAGS, flags or {})])
+        password = Path(folder, PASSWORD_CREDENTIAL)
+    if password:
+        files.append(_read_credential(password))
+    return Sources(files, [Layer(ENVIRONMENT, _respelt(_read_environment(), written)), Layer(FLAGS, flags or {})])
 
 
 def origin_of(key: Key, layers: Sequence[Layer]) -> str:
@@ -139,6 +145,14 @@ def _read_environment() -> dict[str, Any]:
         return EnvSettingsSource(FromEnvironment)()
     except SettingsError as error:
         raise InputError(f"{ENVIRONMENT}: {error}. Write a list in an {ENV_PREFIX}* variable as JSON.") from None
+
+
+def _respelt(values: Any, written: Any) -> Any:
+    """Variables lose their case, so the names of shapes take the config file's."""
+    if not (isinstance(values, dict) and isinstance(written, dict)):
+        return values
+    spelling = {name.lower(): name for name in written}
+    return {(own := spelling.get(name, name)): _respelt(value, written.get(own)) for name, value in values.items()}
 
 
 def _check_variable(name: str) -> None:

@@ -21,3 +21,14 @@ def wait_until(condition, what="the condition", timeout=PATIENCE):
         assert time.monotonic() < deadline, f"gave up waiting for {what() if callable(what) else what}"
         time.sleep(0.02)
     return value
+
+
+def assert_paired(events):
+    """For each object of each run, `found` and `lost` take turns, and the last word is `lost`."""
+    present = set()
+    for event in events:
+        key = event.get("run"), event.get("id")
+        if event["type"] in ("found", "lost"):
+            assert (key in present) == (event["type"] == "lost"), event
+            present ^= {key}
+    assert not present

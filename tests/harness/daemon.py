@@ -1,7 +1,9 @@
 """edgetrack as a process, set up as a user would."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -58,6 +60,12 @@ class Daemon:
 
     def wait_for_log(self, text):
         wait_until(lambda: text in self.log, lambda: f"{text!r} in the log:\n{self.log}")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def wait(self):
         return self.process.wait(PATIENCE)
