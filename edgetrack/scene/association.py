@@ -70,7 +70,7 @@ def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foregrou
         for column, claim in enumerate(claims):
             box = claim.box
             shared, distance = expected.shared_area(box), math.dist(centre, box.centre)
-            if shared or distance < reach:
+            if shared or (distance < reach and claim.area > SMALL_PIECE_SHARE * track.area):
                 nearness = max(1 - distance / (2 * reach), 0) * min(box.area / expected.area, expected.area / box.area)
                 score = expected.overlap(box) + NEARNESS_WEIGHT * nearness + COVER_WEIGHT * shared / expected.area
                 if score > MIN_SCORE:

@@ -36,7 +36,7 @@ def share_blob(claim: Claim) -> None:
                     box[axis] = start
     for track, box in zip(tracks, boxes, strict=True):
         track.place(Box(*box), CARRIED_SD)
-        track.crowded, track.whole_t = True, track.t
+        track.crowded, track.whole_t, track.fitted_t = True, track.t, track.t
 
 
 def note_strangers(tracks: Sequence[Track]) -> None:

@@ -11,9 +11,14 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
+from edgetrack.scene.background import Background
 from edgetrack.scene.view import above, count, region
 
 INTERVAL_S = 0.45
+MAX_INTERVAL_S = 1.1  # two views further apart do not show that anything held still between them
+SURROUND_PX = 24
+FOLIAGE_TEXTURE = 30  # steps of the log table; leaves are finer than anything about a person or a room
+WINDY_NOISE = 22  # grey levels
 MIN_SHIFTED_PX = 16
 MAX_MOVING_SHARE = 0.9  # of the shifted pixels
 MAX_CHANGES = 6  # more at once are wind, light or shake
@@ -40,27 +45,30 @@ class Spot:
 class Fidgets:
     def __init__(self, luma: Array, t: float) -> None:
         self.spots: list[Spot] = []
+        self.unsettled = False  # whether a new pose needs a second look
         self._pose, self._last, self._t = luma.copy(), luma, t
 
-    def observe(self, luma: Array, limit: Array, passers: list[Box], t: float) -> None:
-        """`limit` is the least change that counts in each pixel. Changes made by `passers` do not."""
+    def observe(self, luma: Array, background: Background, passers: list[Box], t: float) -> None:
+        """Changes made by `passers` do not count."""
         if t - self._t < INTERVAL_S:
             return
         for box in passers:
             self._pose[region(box)] = luma[region(box)]
-        moving = above(cv2.absdiff(luma, self._last), limit // 2)
-        shifted = cv2.subtract(above(cv2.absdiff(luma, self._pose), limit), moving)
-        self._last, self._t = luma, t
+        moving = above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
+        different = above(cv2.absdiff(luma, self._pose), background.luma_limit)
+        shifted = cv2.subtract(different, moving)
+        timely, self._last, self._t = t - self._t < MAX_INTERVAL_S, luma, t
+        self.unsettled = count(different) >= MIN_SHIFTED_PX and not timely
         self.spots = [spot for spot in self.spots if t - spot.t < SPOT_MEMORY_S]
-        if count(shifted) < MIN_SHIFTED_PX:
+        if not timely or count(shifted) < MIN_SHIFTED_PX:
             return
         outlines = cv2.findContours(cv2.dilate(shifted, _NEAR), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         boxes = [Box(*cv2.boundingRect(outline)) for outline in outlines]
         changes = [(box, pixels) for box in boxes if (pixels := count(shifted[region(box)])) >= MIN_SHIFTED_PX]
         for box, pixels in changes:
             if count(moving[region(box)]) <= MAX_MOVING_SHARE * pixels:
-                if len(changes) <= MAX_CHANGES and self._slid(luma, shifted, box):
-                    self._note(box, t)
+                if len(changes) <= MAX_CHANGES and not _in_foliage(box, background) and self._slid(luma, shifted, box):
+                    self.note(box, t)
                 self._pose[region(box)] = luma[region(box)]
 
     def _slid(self, luma: Array, shifted: Array, box: Box) -> bool:
@@ -78,7 +86,7 @@ class Fidgets:
             points
         )
 
-    def _note(self, box: Box, t: float) -> None:
+    def note(self, box: Box, t: float) -> None:
         near = [spot for spot in self.spots if max(spot.box.gaps(box)) < SPOT_REACH_PX]
         for spot in near:
             box = box.joined(spot.box)
@@ -86,3 +94,9 @@ class Fidgets:
         changes = max((spot.changes for spot in near), default=0)
         latest = max((spot.t for spot in near), default=-np.inf)
         self.spots.append(Spot(box, changes + 1, t) if t - latest >= SEPARATE_S else Spot(box, changes, latest))
+
+
+def _in_foliage(box: Box, background: Background) -> bool:
+    surround = region(box, SURROUND_PX)
+    noise = background.luma_noise[surround]
+    return cv2.mean(background.texture[surround])[0] > FOLIAGE_TEXTURE or count(noise > WINDY_NOISE) > noise.size / 2

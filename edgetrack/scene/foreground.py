@@ -36,10 +36,10 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
 
     # Light makes no sharp edge on a plain surface, and leaves the pattern of a textured one in place.
     seen_log = log_luma(view.luma)
-    new_edges = edges(cv2.addWeighted(seen_log, 1, background.log_luma, -1, _MIDDLE))
-    sharp = above(new_edges, SOFT_EDGE)
+    half_edges = edges(cv2.addWeighted(seen_log, 0.5, background.log_luma, -0.5, _MIDDLE))  # halved, to fit a byte
+    sharp = above(half_edges, SOFT_EDGE / 2)
     deep = above(cv2.absdiff(seen_log, background.log_luma), SHADOW_DEPTH)
-    kept = cv2.addWeighted(background.texture, KEPT_TEXTURE_SHARE, cv2.blur(new_edges, (5, 5)), -1, 0)
+    kept = cv2.addWeighted(background.texture, KEPT_TEXTURE_SHARE, cv2.blur(half_edges, (5, 5)), -2, 0)
     mask = cv2.bitwise_or(cv2.bitwise_and(luma_changed, cv2.bitwise_or(sharp, deep)), chroma_changed)
     mask = cv2.subtract(mask, above(kept, KEPT_TEXTURE_MARGIN))
     mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _TALL)

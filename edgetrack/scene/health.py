@@ -4,14 +4,13 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import Array
-from edgetrack.scene.view import cells, detail, halved, log_luma
+from edgetrack.scene.view import cells, detail, halved, log_luma, tiles
 
 DARK_LUMA = 25  # grey levels
 DARK_CONTRAST = 1.0  # a cell's difference from its neighbours, in grey levels, that the dimmest room reaches
 COVERED_CONTRAST_SHARE = 0.15  # of the background's contrast, once brightness is allowed for
 CONTRAST_PERCENTILE = 0.95
 RECOVERY_MARGIN = 1.25  # so that dusk does not flicker between the two
-TILES = (6, 4)
 MIN_TILE_TEXTURE = 1.5  # steps of the log table
 MIN_TILES = 4
 SAME_TILE_CORRELATION = 0.5
@@ -44,10 +43,7 @@ def is_another_scene(luma: Array, background: Array, unreliable: Array) -> bool:
     """Whether the pattern is gone from nearly every part of the background that had one, outside a mask."""
     free = (halved(unreliable) == 0).astype(np.float32)
     seen, expected = (detail(log_luma(halved(plane)), 7) * free for plane in (luma, background))
-    shared, seen_power, expected_power, open_share = (
-        cv2.resize(plane, TILES, interpolation=cv2.INTER_AREA)
-        for plane in (seen * expected, seen * seen, expected * expected, free)
-    )
+    shared, seen_power, expected_power, open_share = map(tiles, (seen * expected, seen * seen, expected**2, free))
     telling = (open_share > 0.5) & (expected_power > MIN_TILE_TEXTURE**2)
     lost = np.abs(shared) < SAME_TILE_CORRELATION * np.sqrt(seen_power * expected_power) + 1e-3
     return bool(telling.sum() >= MIN_TILES and (lost & telling).sum() >= MOVED_TILE_SHARE * telling.sum())

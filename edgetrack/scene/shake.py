@@ -1,5 +1,6 @@
 """How far the whole picture has slid."""
 
+import math
 from functools import lru_cache
 
 import cv2
@@ -7,12 +8,17 @@ import numpy as np
 
 from edgetrack.geometry import Point
 from edgetrack.picture import Array
-from edgetrack.scene.view import detail
+from edgetrack.scene.view import count, detail, log_luma, tiles
 
 MIN_PEAK = 0.15  # of the phase correlation; unrelated pictures score under 0.1
 DETAIL_PX = 9
 REFINE_ROUNDS = 2
 MIN_GRADIENT_ENERGY = 1.0
+MIN_SHIFT_PX = 0.4
+MIN_TILE_TEXTURE = 0.8  # steps of the log table
+WORSE = 1.3
+MIN_BETTER_SHARE = 0.6
+BETTER_PER_WORSE = 6
 
 
 @lru_cache(maxsize=2)
@@ -28,20 +34,26 @@ def slide(plane: Array, by: Point) -> Array:
 
 
 def find_shift(seen: Array, expected: Array, free: Array) -> Point | None:
-    """Where the content of `expected` lies in `seen`, judged on the cells that are `free` of objects."""
-    small, reference = (detail(cv2.pyrDown(plane), DETAIL_PX) for plane in (seen, expected))
-    small *= cv2.mean(expected)[0] / max(cv2.mean(seen)[0], 1.0)
-    weight = cv2.resize(free.astype(np.float32), small.shape[::-1]) * _window(*small.shape)
-    (dx, dy), peak = cv2.phaseCorrelate(reference * weight, small * weight)
+    """Where the content of `expected` lies in `seen`, judged on the cells that are `free`; None if it has not slid."""
+    now, before = (detail(log_luma(cv2.pyrDown(plane)), DETAIL_PX) for plane in (seen, expected))
+    open_share = cv2.resize(free.astype(np.float32), now.shape[::-1])
+    weight = open_share * _window(*now.shape)
+    (dx, dy), peak = cv2.phaseCorrelate(before * weight, now * weight)
     if not peak >= MIN_PEAK:
         return None
     # Phase correlation is good to a third of a pixel; Lucas-Kanade steps take it to a tenth.
-    slopes = np.stack(
-        [cv2.Sobel(reference, cv2.CV_32F, *axis, ksize=1, scale=0.5).ravel() for axis in ((1, 0), (0, 1))]
-    )
+    slopes = np.stack([cv2.Sobel(before, cv2.CV_32F, *axis, ksize=1, scale=0.5).ravel() for axis in ((1, 0), (0, 1))])
     weighted = slopes * weight.ravel()
     energy = weighted @ slopes.T + MIN_GRADIENT_ENERGY * np.eye(2)
     for _ in range(REFINE_ROUNDS):
-        step = np.linalg.solve(energy, weighted @ (reference - slide(small, (dx, dy))).ravel())
+        step = np.linalg.solve(energy, weighted @ (before - slide(now, (dx, dy))).ravel())
         dx, dy = dx + float(step[0]), dy + float(step[1])
-    return 2 * dx, 2 * dy
+    if not MIN_SHIFT_PX <= 2 * math.hypot(dx, dy) < len(now):
+        return None
+    # Flowing water or a passing lorry slides too, but the rest of the picture disagrees.
+    texture, unmoved, moved = (
+        tiles(np.abs(plane) * open_share) for plane in (before, before - now, before - slide(now, (dx, dy)))
+    )
+    telling = texture > MIN_TILE_TEXTURE
+    better, worse = count(telling & (moved < unmoved)), count(moved > WORSE * unmoved + MIN_TILE_TEXTURE / 4)
+    return (2 * dx, 2 * dy) if better >= max(MIN_BETTER_SHARE * count(telling), BETTER_PER_WORSE * worse, 1) else None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from edgetrack.geometry import Box
-from edgetrack.scene.fidget import Fidgets, Spot
+from edgetrack.scene.fidget import SPOT_REACH_PX, Fidgets, Spot
 from edgetrack.scene.look import Look
 from edgetrack.scene.rest import LEFTOVER_S
 from edgetrack.scene.track import Track
@@ -15,7 +15,7 @@ CHANGES_NEEDED = 3
 CHANGES_NEEDED_IF_EXPECTED = 2
 PATIENCE_PER_CHANGE_S = 120.0  # the more it has fidgeted, the longer it may keep still
 DISTURBED_SHARE = 0.4  # this much of the seat has changed: they may have gone
-GET_UP_WIDTHS = 0.4  # of the seat; a candidate that has moved less is only an arm
+GET_UP_SIZES = 0.4  # of the seat; a candidate that has moved less is only an arm
 
 
 class Sitters:
@@ -40,7 +40,7 @@ class Sitters:
         luma = look.foreground.view.luma
         fidgets = self._fidgets = self._fidgets or Fidgets(luma, look.t)
         walkers = [other for other in others if not other.box.shared_area(other.origin)]
-        fidgets.observe(luma, look.background.luma_limit, [walker.box for walker in walkers], look.t)
+        fidgets.observe(luma, look.background, [walker.box for walker in walkers], look.t)
         fidgets.spots = [
             spot for spot in fidgets.spots if not any(spot.box.shared_area(walker.origin) for walker in walkers)
         ]
@@ -62,8 +62,25 @@ class Sitters:
                 new.append(self._seat(spot, look.t))
         return new
 
+    @property
+    def unsettled(self) -> bool:
+        return self._fidgets is not None and self._fidgets.unsettled
+
+    def explains(self, candidate: Track) -> bool:
+        """Whether a candidate that has moved is only the arm or the head of someone who stays put."""
+        spots = self._fidgets.spots if self._fidgets else []
+        seats = [place.box for place in (*self.tracks, *spots)]
+        seat = next((box for box in seats if max(box.gaps(candidate.origin)) < SPOT_REACH_PX), None)
+        if seat is None or math.dist(candidate.origin.centre, candidate.box.centre) > GET_UP_SIZES * math.sqrt(
+            seat.area
+        ):
+            return False
+        if self._fidgets:
+            self._fidgets.note(Box(*map(round, candidate.box)), candidate.t)
+        return True
+
     def at(self, box: Box) -> Track | None:
-        return next((track for track in self.tracks if track.box.shared_area(box)), None)
+        return next((track for track in self.tracks if max(track.box.gaps(box)) < SPOT_REACH_PX), None)
 
     def take_over(self, track: Track) -> bool:
         """Keep a track that has run out of foreground, if it was only ever someone fidgeting."""
@@ -74,9 +91,9 @@ class Sitters:
                 return True
         return False
 
-    def has_got_up(self, sitter: Track, candidate: Track) -> bool:
-        distance = math.dist(candidate.origin.centre, candidate.box.centre)
-        return distance > GET_UP_WIDTHS * min(sitter.box.w, sitter.box.h)
+    def doubles(self) -> list[Track]:
+        """Sitters that have grown into an earlier one: they were its hands or its head."""
+        return [track for track in self.tracks if self.at(track.box) is not track]
 
     def overdue(self, t: float, still_timeout: float) -> list[Track]:
         def patience(track: Track) -> float:

@@ -25,7 +25,6 @@ MIN_GAIN_CHANGE, MIN_TINT = 0.015, 0.01
 LIGHT_SWITCH_GAIN = 0.08  # past this, what changed since the last view says nothing about movement
 OBJECT_MARGIN_PX = 3
 RESTLESS_NOISE = 25  # grey levels; the pattern of water or leaves says nothing about the camera
-MIN_SHAKE_PX = 0.4
 SHAKE_MEMORY_S = 2.0
 SHAKE_RETRY_S = 0.5
 SETTLED_SHIFT_PX, SETTLED_SHIFT_S = 0.3, 2.0  # a shift that holds like this is the camera's new position
@@ -122,7 +121,7 @@ class Subtraction:
 
     def _steadied(self, view: View, hidden: Array, t: float) -> View:
         shift = find_shift(view.luma, self.background.luma, cells(hidden) == 0)
-        if shift is None or math.hypot(*shift) < MIN_SHAKE_PX:
+        if shift is None:
             self._no_shake_t, self.framing = t, self.framing._replace(shift=(0.0, 0.0))
             return view
         self._shaken_t, self.framing = t, self.framing._replace(shift=shift)

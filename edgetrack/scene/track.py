@@ -11,7 +11,7 @@ from edgetrack.scene.rest import Rest
 from edgetrack.scene.view import Framing
 from edgetrack.trackers.cascade import Cascade
 
-HISTORY_S = 3.0
+HISTORY_S = 5.0
 # Errors of position, as shares of the object's size:
 MEASURED_SD = 0.04  # from a blob that is its own
 CARRIED_SD = 0.1  # from a tracker's word alone
@@ -44,7 +44,8 @@ class Track:
         self.crowded = False  # whether it shares its blob
         self.t = self.born_t = t
         self.seen_t = t  # when it last had foreground,
-        self.alone_t = t  # a blob of its own that fitted it,
+        self.alone_t = t  # a blob of its own,
+        self.fitted_t = t  # one of about its size,
         self.whole_t = t  # and did not look like two
         self._measured_t = t
 
@@ -84,7 +85,7 @@ class Track:
         """Carry on from where it was, after a gap in the frames."""
         self.motion = MotionFilter(self.box.centre, self.size)
         self.rest.stirred_t += t - self.t
-        self.t = self.seen_t = self.alone_t = self.whole_t = self._measured_t = t
+        self.t = self.seen_t = self.alone_t = self.fitted_t = self.whole_t = self._measured_t = t
         self.origin = self.box
 
     def trust_tracker(self) -> None:

@@ -24,6 +24,8 @@ CANDIDATE_MISS_S = 0.25
 CANDIDATE_REST_S = 1.5
 GHOST_STIRRING_SHARE = 0.03
 WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
+BESIDE_SIZES = 0.5
+BESIDE_CAUTION = 2.0  # what appears beside an object is often its arm, its shadow or its reflection
 PREDICT_S = 1.2
 EDGE_PREDICT_S = 0.3
 SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
@@ -61,6 +63,10 @@ class Tracks:
     def is_searching(self) -> bool:
         """Whether someone who was here may still be, unseen."""
         return self._sitters.expected or bool(self._dormant)
+
+    @property
+    def needs_second_look(self) -> bool:
+        return self.is_searching or self._sitters.unsettled
 
     def suspend(self, reason: LossReason) -> None:
         """End every track, but look for the same objects again when frames return."""
@@ -113,6 +119,8 @@ class Tracks:
         crowds.note_strangers(self.confirmed)
         for sitter in self._sitters.update(look, self.confirmed, lambda box: self._is_allowed(box, look)):
             sitter.id = self.identities.new()
+        for sitter in self._sitters.doubles():
+            self.end(sitter, "merged")
         for sitter in self._sitters.overdue(look.t, self._settings.still_timeout):
             self.end(sitter, "absorbed")
         if self.objects and not self._dormant:
@@ -183,8 +191,12 @@ class Tracks:
             self._confirm(track, look)
 
     def _is_object(self, track: Track, claim: Claim, look: Look) -> bool:
+        beside_another = any(
+            other not in track.strangers and max(other.box.gaps(track.box)) < BESIDE_SIZES * other.size
+            for other in self.confirmed
+        )
         return (
-            has_travelled(track, look.framing, 1.0)
+            has_travelled(track, look.framing, BESIDE_CAUTION if beside_another else 1.0)
             and self._is_allowed(track.box, look)
             and look.judge(claim.blobs[0]) == "thing"
         )
@@ -199,11 +211,11 @@ class Tracks:
             if other.seen_t == look.t and crowds.is_one_body(track, other):
                 self._unite(other, track)
                 return
+        if self._sitters.explains(track):
+            return
         track.signature = signature(look.foreground, track.box)
         unseen = [old for old in confirmed if old.seen_t <= track.born_t + 0.15 and old.seen_t < look.t]
         sitter = self._sitters.at(track.origin)
-        if sitter and not self._sitters.has_got_up(sitter, track):
-            return
         old = sitter or self.identities.recognise(track, unseen)
         if old and old in self.objects:
             self._remove(old)
@@ -230,7 +242,9 @@ class Tracks:
         if not claim.looks_like_two:
             track.whole_t = look.t
         swamped = not track.is_young and claim.box.area > SWAMPED_AREA * carried.area
-        if swamped and (not stirs or (look.t - track.alone_t < SWAMPED_S and not look.framing.touches(carried))):
+        if not swamped:
+            track.fitted_t = look.t
+        if swamped and (not stirs or (look.t - track.fitted_t < SWAMPED_S and not look.framing.touches(carried))):
             track.place(nested(carried, claim.box), CARRIED_SD)
             if not stirs and not look.light_switched:
                 look.absorb(claim.blobs, sparing=track.box)
@@ -242,7 +256,7 @@ class Tracks:
                 min(claim.box[2 + axis], carried[2 + axis]) if claim.loose[axis] else claim.box[2 + axis]
                 for axis in (0, 1)
             )
-            track.measure(Box.around(*claim.box.centre, w, h), claim.area, look.framing, afresh=claim.parted)
+            track.measure(Box.around(*claim.box.centre, w, h), claim.area, look.framing, afresh=claim.parted or swamped)
             self._learn(track, carried, look)
         if stirs:
             track.rest.stir(look.t)

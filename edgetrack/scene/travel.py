@@ -13,6 +13,7 @@ MIN_DISTANCE_PX = 3.0
 MIN_DISTANCE_WIDTHS = 0.2
 MIN_SHIFT_PX = 2.0
 MIN_STRAIGHTNESS = 0.75  # distance over path
+WAYPOINTS = 7
 MAX_AREA_STEP = 2.5
 MAX_ENTERING_AREA_STEP = 8.0
 FAINT_AREA_PX = 120  # a smaller blob needs more proof, in proportion
@@ -22,21 +23,23 @@ def has_travelled(track: Track, framing: Framing, caution: float) -> bool:
     """`caution`, from 1, multiplies the time and the distance that it takes."""
     history, last = list(track.history), track.box
     caution *= math.sqrt(max(FAINT_AREA_PX / max(track.area, 1), 1))
-    path = 0.0
-    for sightings, ((_, later), (then, box)) in enumerate(pairwise(reversed(history)), start=2):
+    least_distance = max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
+    for start in reversed(range(len(history) - 1)):
+        (then, box), (_, later) = history[start : start + 2]
         limit = MAX_ENTERING_AREA_STEP if framing.touches(box) else MAX_AREA_STEP
         if not 1 / MAX_AREA_STEP < later.area / box.area < limit:
             return False
-        path += math.dist(box.centre, later.centre)
-        distance = math.dist(box.centre, last.centre)
+        sightings, distance = len(history) - start, math.dist(box.centre, last.centre)
         if (
             sightings >= MIN_SIGHTINGS
             and track.t - then >= MIN_S * caution
-            and distance >= max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
-            and distance >= MIN_STRAIGHTNESS * path
+            and distance >= least_distance
             and _shift(box, last, framing) >= MIN_SHIFT_PX * caution
         ):
-            return True
+            # A few waypoints, since the jitter of every step would hide the progress of something slow.
+            waypoints = [box.centre for _, box in history[start : -1 : 1 + sightings // WAYPOINTS]] + [last.centre]
+            if distance >= MIN_STRAIGHTNESS * sum(math.dist(*leg) for leg in pairwise(waypoints)):
+                return True
     return False
 
 

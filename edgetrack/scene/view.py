@@ -12,6 +12,7 @@ from edgetrack.picture import NEUTRAL_CHROMA, VIDEO_BLACK, VIDEO_WHITE, Array, P
 
 VIEW_AREA_PX = 256 * 192
 CELL_PX = 8  # the side of the cells in which light is judged
+TILES = (4, 4)
 BORDER_PX = 1.5  # a box this close to the edge is cut off by it
 LOG_OFFSET = 12.0  # grey levels; keeps the noise of black pixels in bounds
 LOG_STEPS = 80.0  # steps of the log table for a factor of e
@@ -82,6 +83,11 @@ def halved(plane: Array) -> Array:
 def cells(plane: Array) -> Array:
     """The mean of each cell. OpenCV halves an image three times much faster than it divides it by eight."""
     return halved(halved(halved(plane)))
+
+
+def tiles(plane: Array) -> Array:
+    """The mean of each of the few large parts of the picture that vote on what the camera did."""
+    return cv2.resize(plane, TILES, interpolation=cv2.INTER_AREA)
 
 
 def log_luma(luma: Array) -> Array:

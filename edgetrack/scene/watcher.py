@@ -19,7 +19,7 @@ IDLE_INTERVAL_S = 0.24
 BUSY_INTERVAL_S = 0.095
 # Between background subtractions, while:
 DETECT_INTERVAL_S = 0.14  # every tracker is sure
-STILL_DETECT_INTERVAL_S = 0.9  # nothing changes but inside the boxes of still objects, or someone is searched for
+STILL_DETECT_INTERVAL_S = 0.7  # nothing changes but inside the boxes of still objects, or someone is searched for
 QUIET_DETECT_INTERVAL_S = 4.0  # nothing changes at all
 FAULT_S = 1.0  # a fault must last this long, as someone may only be passing close to the lens
 SENSITIVITY_PER_HALVING = 40  # of the thresholds
@@ -75,7 +75,7 @@ class Watcher:
 
     def _is_quiet(self, frame: Frame) -> bool:
         since_s = frame.t - self._detected_t
-        longest_s = STILL_DETECT_INTERVAL_S if self._tracks.is_searching else QUIET_DETECT_INTERVAL_S
+        longest_s = STILL_DETECT_INTERVAL_S if self._tracks.needs_second_look else QUIET_DETECT_INTERVAL_S
         if self._gate is None or since_s >= longest_s:
             return False
         still = self._tracks.occupied_boxes if since_s < STILL_DETECT_INTERVAL_S else []
