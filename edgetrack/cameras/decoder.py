@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -33,6 +33,8 @@ class Decoder:
         self._codec.thread_count = 1
         self.is_intra_only = self._codec.codec.intra_only
         self._stamps_are_exact = in_display_order or self.is_intra_only
+        # Starting afresh at a keyframe may lose B-frames, and only exact stamps tell how many.
+        self.can_skip = self._stamps_are_exact or not self._codec.has_b_frames
         self._converter = VideoReformatter()
         self._own_rotation: int | None = None
         self._pending: list[int] = []  # a heap: the stamps of the frames that have not come out yet
@@ -88,7 +90,7 @@ class Decoder:
             return Frame(picture, decoded.number, decoded.t)
         if image.format.name not in _CHROMA_ROW_STEP:
             ranges = {"src_color_range": image.color_range, "dst_color_range": ColorRange.MPEG}
-            image = self._converter.reformat(image, format="yuv420p", **ranges, **_ONE_THREAD)  # type: ignore[arg-type]
+            image = self._converter.reformat(image, format="yuv420p", **ranges, **_ONE_THREAD)
         step = _CHROMA_ROW_STEP[image.format.name]
         chroma = _plane(image, 1)[::step], _plane(image, 2)[::step]
         picture = Picture(_plane(image, 0), chroma, limited_range=image.color_range != ColorRange.JPEG, rotate=rotate)
@@ -112,5 +114,5 @@ class Decoder:
 
 
 def _plane(image: av.VideoFrame, number: int) -> Array:
-    plane = image.planes[number]
+    plane: Any = image.planes[number]
     return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]

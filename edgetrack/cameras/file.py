@@ -9,6 +9,7 @@ from av.stream import Disposition
 
 from edgetrack.cameras.base import CameraError
 from edgetrack.cameras.decoder import Decoded, Decoder
+from edgetrack.cameras.images import IMAGE_SUFFIXES
 from edgetrack.cameras.pacing import ROUNDING_SECONDS
 from edgetrack.cameras.packets import MAX_BACKLOG, Timeline, is_untimed
 from edgetrack.errors import InputError
@@ -24,6 +25,8 @@ _ADVICE = "give a video file, such as MP4 or MKV, or a folder of images"
 class VideoFile:
     def __init__(self, path: Path, rotate: int, fps: float | None) -> None:
         self._path = path
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            raise InputError(f"{path} is a single image; {_ADVICE}")
         try:
             self._container = av.open(f"file:{path}", metadata_errors="replace")
         except av.FFmpegError as error:
@@ -74,7 +77,7 @@ class VideoFile:
                     continue
                 self._timeline.stamp(packet)
                 is_early = decoder.is_early(packet, self._not_before)
-                backlog.add(packet, earlier_are_wanted=not is_early and not decoder.is_intra_only)
+                backlog.add(packet, may_skip=decoder.is_intra_only or (is_early and decoder.can_skip))
                 if not is_early or len(backlog.packets) >= MAX_BACKLOG:
                     due, backlog = backlog, decoder.new_backlog()
                     yield from decoder.decode(due, self._not_before)

@@ -66,7 +66,7 @@ def paint(random: np.random.Generator) -> tuple[Array, Array]:
     scenery = image.copy()
     _paint_tree(brush, random)
     in_front = (image != scenery).any(axis=2).astype(np.uint8)
-    grain = cv2.GaussianBlur(random.standard_normal((HEIGHT, WIDTH), np.float32), (0, 0), 0.8)
+    grain: Array = cv2.GaussianBlur(random.standard_normal((HEIGHT, WIDTH), np.float32), (0, 0), 0.8)
     grain *= np.linspace(1, 11, HEIGHT, dtype=np.float32)[:, None]
     return np.clip(image + grain[..., None], 0, 255).astype(np.uint8), in_front
 
@@ -140,8 +140,8 @@ def _paint_house(brush: Brush, random: np.random.Generator) -> None:
     brush.block((168, 176, 182), 150, 196, 80, 7)
     for left, width in ((36, 84), (244, 52)):
         brush.block(WHITE, left, 92, width, 60)
-        for x in (left + 4, left + width / 2 + 2):
-            brush.block((196, 164, 124), x, 96, width / 2 - 6, 52)
+        for pane in (left + 4, left + width / 2 + 2):
+            brush.block((196, 164, 124), pane, 96, width / 2 - 6, 52)
         for x in range(left, left + width + 1, 12):
             brush.disc(_varied((78, 140, 84), random, 12), (x, 190 + random.uniform(-4, 4)), 13)
         for x, y in random.uniform((left, 180), (left + width, 198), (width // 5, 2)):

@@ -11,7 +11,7 @@ from edgetrack.cameras.pacing import first_index
 from edgetrack.errors import InputError
 from edgetrack.picture import Frame, Picture
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
@@ -22,7 +22,7 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
 
 class ImageFolder:
     def __init__(self, folder: Path, rotate: int, fps: float | None) -> None:
-        images = (path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != ".")
+        images = (path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
         self._paths = sorted(images, key=_natural_order)
         if not self._paths:
             raise InputError(f"{folder} holds no images; give a video file or a folder of JPEG or PNG files")

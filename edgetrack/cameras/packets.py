@@ -20,10 +20,13 @@ LONG_BACKLOG = 30
 MAX_BACKLOG = 600
 
 
+def _has(stream: av.VideoStream, flag: Any) -> bool:
+    return bool(stream.container.format.flags & flag.value)
+
+
 def is_untimed(stream: av.VideoStream) -> bool:
     """Raw H.264 and MJPEG have no timestamps; FFmpeg makes some up."""
-    form = stream.container.format
-    return bool(form.flags & Flags.no_timestamps.value) or form.name.endswith(("_pipe", "mpjpeg"))
+    return _has(stream, Flags.no_timestamps) or stream.container.format.name.endswith(("_pipe", "mpjpeg"))
 
 
 def nominal_rate(stream: av.VideoStream) -> float:
@@ -42,7 +45,7 @@ class Timeline:
         self.in_display_order = not self._numbering and stream.container.format.name != "avi"
         self.tick = 1 / self.fps if self._numbering else float(stream.time_base or 1)  # seconds
         self._period = max(round(1 / self.fps / self.tick), 1)
-        self._may_jump = bool(stream.container.format.flags & (Flags.ts_discont.value | Flags.no_file.value))
+        self._may_jump = _has(stream, Flags.ts_discont) or _has(stream, Flags.no_file)
         self._shift = 0
         self._latest: int | None = None
 
@@ -67,10 +70,11 @@ class Backlog:
         self.skipped = 0
         self._intra_only = intra_only
 
-    def add(self, packet: Packet, *, earlier_are_wanted: bool) -> None:
+    def add(self, packet: Packet, *, may_skip: bool) -> None:
+        """`may_skip` says that no frame before this packet is wanted."""
         count = len(self.packets)
         fresh_start = self._intra_only or count >= (LONG_BACKLOG if packet.is_keyframe else MAX_BACKLOG)
-        if fresh_start and not earlier_are_wanted:
+        if fresh_start and may_skip:
             self.skipped += count
             self.packets = []
         self.packets.append(packet)

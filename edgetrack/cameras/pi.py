@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import threading
 import time
 from typing import Any
@@ -20,6 +21,7 @@ class PiCamera:
     frame_count: int | None = None
 
     def __init__(self, number: int, rotate: int, fps: float | None, size: Size | None, stop: threading.Event) -> None:
+        os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:FATAL")  # or it writes a screenful on each try
         try:
             import libcamera
             import picamera2
@@ -28,14 +30,18 @@ class PiCamera:
                 f"picamera2 cannot be loaded ({error}); on a Raspberry Pi run scripts/install, "
                 "and elsewhere set camera.source to a USB camera, a stream or a file"
             ) from None
-        # Opening a camera that is not there leaks a file descriptor each time.
-        if number >= len(picamera2.Picamera2.global_camera_info()):
+        # A failed `Picamera2()` leaks file descriptors, so first see that the camera is there and free.
+        cameras = picamera2.Picamera2.global_camera_info()
+        if number >= len(cameras):
             raise CameraError("no Pi camera is connected; check its ribbon cable, and `rpicam-hello --list-cameras`")
         self._rotate, self._stop = rotate, stop
         self._first_ns: int | None = None
         self._index, self._t, self._t_was_at = -1, -math.inf, 0.0
         self.fps = fps or DEVICE_FPS
         try:
+            manager = libcamera.CameraManager.singleton()
+            manager.cameras[cameras[number]["Num"]].acquire()
+            manager.cameras[cameras[number]["Num"]].release()
             self._camera: Any = picamera2.Picamera2(number)
         except (RuntimeError, IndexError):
             raise CameraError("the Pi camera is busy; stop the other program that is using it") from None
@@ -76,7 +82,7 @@ class PiCamera:
         if "AfMode" in self._camera.camera_controls:
             controls |= {"AfMode": 0, "LensPosition": FOCUS_DIOPTRES}
         configuration = self._camera.create_video_configuration(
-            main={"size": (2 * round(width * scale / 2), 2 * round(height * scale / 2)), "format": "YUV420"},
+            main={"size": (4 * round(width * scale / 4), 4 * round(height * scale / 4)), "format": "YUV420"},
             raw=None,
             sensor={"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
             colour_space=colour_space,

@@ -12,6 +12,7 @@ STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 HIDDEN = "***"
 _PICAMERA = re.compile(r"picamera(?::(\d+))?")
 _URL = re.compile(r"\s*([a-z][a-z0-9+.-]{0,15})://(.*?)\s*", re.IGNORECASE | re.DOTALL)
+_BROKEN_URL = re.compile(r"(?:rtsp|http)s?(?::|//)|[^/:]+:[^/]+@[\w.-]+(?::\d+|/)", re.IGNORECASE)
 # Passwords are typed as they are, with any of @ # / ? in them. The host is what follows the first @
 # that has a host and a path after it, or else the last @. `host:554/path@1` has no password.
 _HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?"
@@ -28,9 +29,11 @@ def kind_of(source: str) -> Kind:
     if source.startswith(("/dev/video", "/dev/v4l/")):
         return "usb"
     url = _URL.fullmatch(source)
-    if (url and url[1].lower() not in STREAM_SCHEMES) or (not url and source.lower().startswith(("rtsp:", "http:"))):
-        raise InputError(f"cannot open {redact(source)}: a stream starts with rtsp://, rtsps://, http:// or https://")
-    return "stream" if url else "file"
+    if url and url[1].lower() in STREAM_SCHEMES:
+        return "stream"
+    if url or _BROKEN_URL.match(source):  # it is not repeated, since there is no telling where its password is
+        raise InputError("the source looks like a URL, but does not start with rtsp://, rtsps://, http:// or https://")
+    return "file"
 
 
 def is_recording(source: str) -> bool:

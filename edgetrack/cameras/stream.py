@@ -8,7 +8,7 @@ import av
 from edgetrack.cameras.base import STALL_SECONDS, CameraError
 from edgetrack.cameras.decoder import Decoded, Decoder
 from edgetrack.cameras.pacing import ROUNDING_SECONDS, STOP_CHECK_SECONDS, sleep_until
-from edgetrack.cameras.packets import Timeline, is_untimed
+from edgetrack.cameras.packets import Backlog, Timeline, is_untimed
 from edgetrack.cameras.source import escaped, redact
 from edgetrack.picture import Frame
 
@@ -21,9 +21,10 @@ _OPTIONS = {
     "allowed_media_types": "video",
     "analyzeduration": "500000",  # microseconds spent on looking at the stream before the first frame
 }
-_ADVICE = {
+_ADVICE: dict[type, str] = {
     av.error.HTTPUnauthorizedError: "check the user name and password",
     av.error.HTTPForbiddenError: "check the user name and password",
+    av.error.HTTPBadRequestError: "check the path in the URL",
     av.error.HTTPNotFoundError: "check the path in the URL",
 }
 
@@ -36,6 +37,7 @@ class Stream:
         self._closed = threading.Event()
         self._changed = threading.Condition()  # guards all that follows
         self._decoder: Decoder | None = None
+        self._backlog = Backlog(intra_only=False)
         self._failure: str | None = None
         self._not_before, self._is_due, self._last_packet = 0.0, False, 0.0
         self.fps = 0.0
@@ -128,7 +130,7 @@ class Stream:
                 sleep_until(origin + t, self._closed)
             with self._changed:
                 self._last_packet = now
-                self._backlog.add(packet, earlier_are_wanted=False)
+                self._backlog.add(packet, may_skip=True)
                 if not self._is_due and not decoder.is_early(packet, self._not_before):
                     self._is_due = True
                     self._changed.notify()

@@ -22,7 +22,7 @@ def serve_page(sensor: Sensor, store: Store, status: Callable[[], Mapping[str, s
         port=sensor.settings.web.port,
         token=token,
         name=sensor.settings.name,
-        shapes=sensor.shapes,
+        shapes=lambda: sensor.shapes,
         submit=sensor.apply,
         status=status,
         settings_toml=lambda: _settings_for_replay(sensor),

@@ -31,7 +31,8 @@ class Encoder:
         self._stamp = -1
 
     def write(self, image: Array, t: float) -> None:
-        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: Array = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._stamp = frame.pts = max(round(t * TICKS_PER_SECOND), self._stamp + 1)
         self._container.mux(self._stream.encode(frame))
 
@@ -46,7 +47,7 @@ class DrawnVideo:
         if (form := FORMAT_OF_SUFFIX.get(path.suffix.lower())) is None:
             raise InputError(f"cannot write {path}: its name must end in {', '.join(FORMAT_OF_SUFFIX)}")
         try:
-            path.touch()
+            path.open("ab").close()
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}; choose another path") from None
         self._path, self._shapes, self._fps = path, shapes, fps

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 
 from edgetrack.commands import Command
 from edgetrack.errors import EdgetrackError
@@ -43,12 +44,12 @@ class SetupPage:
         port: int,
         token: str,
         name: str,
-        shapes: Shapes,
+        shapes: Callable[[], Shapes],
         submit: Callable[[Command], object],
         status: Callable[[], Mapping[str, str]],
         settings_toml: Callable[[], str],
     ) -> None:
-        """The three callables are called from the page's threads. `status` gives a text for `broker` and `camera`."""
+        """The callables are called from the page's threads. `status` gives a text for `broker` and `camera`."""
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:

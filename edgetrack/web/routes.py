@@ -5,6 +5,7 @@ import math
 import queue
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from typing import Any, Literal, TypeVar
@@ -57,14 +58,14 @@ class Routes:
         *,
         token: str,
         name: str,
-        shapes: Shapes,
+        shapes: Callable[[], Shapes],
         submit: Callable[[commands.Command], object],
         status: Callable[[], Mapping[str, str]],
         settings_toml: Callable[[], str],
     ) -> None:
         self._feed, self._token, self._name = feed, token, name
         self._submit, self._status, self._settings_toml = submit, status, settings_toml
-        self._shapes, self._version = shapes, time.time_ns() // 1_000_000  # differs after a restart too
+        self._shapes = shapes
         self._editing, self._recording = threading.Lock(), threading.Lock()
         self._recording_until = 0.0
         folder = resources.files("edgetrack.web") / "static"
@@ -104,29 +105,26 @@ class Routes:
         return self._feed.describe(latest, "foreground" in request.query) | {
             "name": self._name,
             "status": dict(self._status()),
-            "version": self._version,
+            "version": _version(self._shapes()),
             "recording": math.ceil(max(self._recording_until - time.monotonic(), 0)),
             "clock": time.time(),
         }
 
     def _current_shapes(self) -> dict[str, Any]:
-        with self._editing:
-            return {"shapes": self._shapes.model_dump(), "version": self._version, "toml": self._shapes.to_toml()}
+        shapes = self._shapes()
+        return {"shapes": shapes.model_dump(), "version": _version(shapes), "toml": shapes.to_toml()}
 
     def _change_shapes(self) -> dict[str, Any]:
         change = _body(ShapesChange)
         with self._editing:
-            if change.version != self._version:
+            if change.version != _version(self._shapes()):
                 raise HTTPError(409, "The shapes were changed somewhere else. These are the current ones.")
             self._send(commands.SetShapes(change.shapes))
-            self._shapes, self._version = change.shapes, self._version + 1
-        return self._current_shapes()
+            return self._current_shapes()
 
     def _control(self) -> dict[str, Any]:
         controls = _body(Controls)
         if controls.inside:
-            if controls.inside.line not in self._shapes.lines:
-                raise HTTPError(400, f"There is no line named {controls.inside.line!r}.")
             self._send(commands.SetInside(controls.inside.line, controls.inside.count))
         if controls.sensitivity is not None:
             self._send(commands.SetSensitivity(controls.sensitivity))
@@ -153,14 +151,18 @@ class Routes:
         try:
             from edgetrack.web.clip import record  # the encoder is large, and seldom wanted
 
-            self._feed.recorder = frames = queue.Queue(CLIP_QUEUE_FRAMES)
+            self._feed.recorder = queue.Queue(CLIP_QUEUE_FRAMES)
             self._recording_until = time.monotonic() + seconds
             response.content_type = "application/zip"
             response.set_header("Content-Disposition", 'attachment; filename="edgetrack-clip.zip"')
-            yield from record(frames, seconds, self._settings_toml())
+            yield from record(self._feed.recorder, seconds, self._settings_toml())
         finally:
             self._feed.recorder, self._recording_until = None, 0.0
             self._recording.release()
+
+
+def _version(shapes: Shapes) -> int:
+    return zlib.crc32(shapes.model_dump_json().encode())
 
 
 def _body(model: type[Model]) -> Model:

@@ -23,8 +23,7 @@ async function refresh() {
   const query = { after: view?.serial ?? -1, ...(wantsForeground && { foreground: 1 }) };
   const zonesBefore = JSON.stringify(view?.zones);
   view = await api("GET", "view", { query });
-  const isBehind = store.version === null || view.version > store.version;
-  if (isBehind && !store.isSaving && !editor.press) await store.load();
+  if (view.version !== store.version && !store.isSaving && !editor.press) await store.load();
   stage.showView(view);
   showStatus(view);
   showEvents(view);
@@ -39,7 +38,6 @@ async function watch() {
     if (!document.hidden) await refresh();
   } catch (error) {
     showOffline(error.message);
-    store.version = null;
     pause = RETRY_MS;
   }
   setTimeout(watch, asked + pause - performance.now());
