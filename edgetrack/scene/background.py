@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from edgetrack.picture import Array
+from edgetrack.picture import NEUTRAL_CHROMA, Array
 from edgetrack.scene.lighting import SATURATED_LUMA, Relighting
 from edgetrack.scene.view import View, cells, edges, log_luma
 
@@ -90,6 +90,9 @@ class Background:
             cv2.copyTo(plane, where, mean)
         np.copyto(self.light_reference, self._mean_cells(), where=cells(where) > 0)
         self._refresh_mean()
+
+    def as_view(self) -> View:
+        return View(self.luma, *(cv2.convertScaleAbs(plane, beta=NEUTRAL_CHROMA) for plane in self.chroma))
 
     def _mean_cells(self) -> Array:
         return np.stack([cells(plane) for plane in self._mean])

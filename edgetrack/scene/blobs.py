@@ -17,7 +17,10 @@ PAIR_WIDTHS = (0.45, 1.2)
 PAIR_MIN_BODY_WIDTH = 0.18
 PAIR_MIN_BODY_FILL = 0.62  # each has a column this full,
 PAIR_MAX_VALLEY = 0.65  # and between them is one with less than this share of that
-PAIR_MIN_HEIGHT_PX = 14
+MIN_BODY_HEIGHT_PX = 14  # anything smaller shows no shape
+SHADOW_TOP = 0.6  # a cast shadow lies on the ground, below this share of the blob's height
+SHADOW_MIN_WIDTH = 0.55  # a narrower blob has no room for one
+SHADOW_COLUMN_SHARE = 0.7
 
 
 @dataclass(slots=True)
@@ -33,17 +36,29 @@ def find_blobs(foreground: Foreground) -> list[Blob]:
     outlines = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     blobs = []
     for whole in sorted((o for o in outlines if len(o) >= MIN_OUTLINE_PX), key=len, reverse=True)[:MAX_BLOBS]:
-        for outline in _split_pair(whole, foreground.mask):
+        for outline in _split_pair(_without_shadow(whole, foreground), foreground.mask):
             x, y, w, h = cv2.boundingRect(outline)
             area = round(cv2.contourArea(outline) + len(outline) / 2 + 1)  # Pick's theorem
             blobs.append(Blob(Box(x, y, w, h), area, outline, count(foreground.stirring[y : y + h, x : x + w])))
     return sorted(blobs, key=lambda blob: -blob.area)
 
 
+def _without_shadow(outline: Array, foreground: Foreground) -> Array:
+    """Trim the columns at either side that hold only shade, low down."""
+    x, y, w, h = cv2.boundingRect(outline)
+    if h < MIN_BODY_HEIGHT_PX or w < SHADOW_MIN_WIDTH * h:
+        return outline
+    mask, shade = (plane[y : y + h, x : x + w] for plane in (foreground.mask, foreground.shade))
+    shaded = (mask & shade).sum(axis=0) >= SHADOW_COLUMN_SHARE * mask.sum(axis=0)
+    body = np.flatnonzero(mask[: round(SHADOW_TOP * h)].any(axis=0) | ~shaded)
+    columns = outline[:, 0, 0] - x
+    return outline[(columns >= body[0]) & (columns <= body[-1])]
+
+
 def _split_pair(outline: Array, mask: Array) -> tuple[Array, ...]:
     """Cut two upright bodies apart at the thin column between them."""
     x, y, w, h = cv2.boundingRect(outline)
-    if h < PAIR_MIN_HEIGHT_PX or not PAIR_WIDTHS[0] * h <= w <= PAIR_WIDTHS[1] * h:
+    if h < MIN_BODY_HEIGHT_PX or not PAIR_WIDTHS[0] * h <= w <= PAIR_WIDTHS[1] * h:
         return (outline,)
     fill = np.count_nonzero(mask[y : y + h, x : x + w], axis=0)
     lower_peak = np.minimum(np.maximum.accumulate(fill), np.maximum.accumulate(fill[::-1])[::-1])

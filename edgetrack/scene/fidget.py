@@ -46,6 +46,7 @@ class Fidgets:
     def __init__(self, luma: Array, t: float) -> None:
         self.spots: list[Spot] = []
         self.unsettled = False  # whether a new pose needs a second look
+        self._moved = np.zeros_like(luma)
         self._pose, self._last, self._t = luma.copy(), luma, t
 
     def observe(self, luma: Array, background: Background, passers: list[Box], t: float) -> None:
@@ -54,11 +55,12 @@ class Fidgets:
             return
         for box in passers:
             self._pose[region(box)] = luma[region(box)]
-        moving = above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
+        moved_before, self._moved = self._moved, above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
+        moving = cv2.bitwise_or(self._moved, moved_before)
         different = above(cv2.absdiff(luma, self._pose), background.luma_limit)
         shifted = cv2.subtract(different, moving)
         timely, self._last, self._t = t - self._t < MAX_INTERVAL_S, luma, t
-        self.unsettled = count(different) >= MIN_SHIFTED_PX and not timely
+        self.unsettled = count(different) >= MIN_SHIFTED_PX
         self.spots = [spot for spot in self.spots if t - spot.t < SPOT_MEMORY_S]
         if not timely or count(shifted) < MIN_SHIFTED_PX:
             return

@@ -11,10 +11,12 @@ from edgetrack.scene.view import LOG_STEPS, View, above, edges, log_luma
 
 SHADOW_DEPTH = 0.55 * LOG_STEPS  # soft light changes a plain surface by less than e^0.55,
 SOFT_EDGE = 0.18 * LOG_STEPS  # and by less than this from one pixel to the next but one
+SUN_SHADOW_DEPTH = 1.0 * LOG_STEPS
 KEPT_TEXTURE_SHARE = 0.55  # a pattern is still there if the difference has less than this share of its edges
 KEPT_TEXTURE_MARGIN = 0.025 * LOG_STEPS
 MAX_CHROMA_GAIN = 1.5
 _MIDDLE = 128
+_BODY = np.ones((21, 21), np.uint8)  # how far inside its outline a plain object is filled
 _TALL = np.ones((5, 3), np.uint8)  # bodies break at the belt and the neck, while neighbours stand side by side
 
 
@@ -26,6 +28,7 @@ class Foreground(NamedTuple):
     changed: Array  # every pixel that differs from the background, light and noise included
     stirring: Array  # pixels that differ from the last view
     sharp: Array  # pixels at which the difference has an edge
+    shade: Array  # pixels that a shadow could explain: darker, but not black, and of the same colour
     flicker: tuple[Array, Array]  # of luma and chroma, for the background to learn
 
 
@@ -36,19 +39,23 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
 
     # Light makes no sharp edge on a plain surface, and leaves the pattern of a textured one in place.
     seen_log = log_luma(view.luma)
-    half_edges = edges(cv2.addWeighted(seen_log, 0.5, background.log_luma, -0.5, _MIDDLE))  # halved, to fit a byte
+    half_change = cv2.addWeighted(seen_log, 0.5, background.log_luma, -0.5, _MIDDLE)  # halved, to fit a byte
+    half_edges = edges(half_change)
     sharp = above(half_edges, SOFT_EDGE / 2)
-    deep = above(cv2.absdiff(seen_log, background.log_luma), SHADOW_DEPTH)
+    deep = cv2.bitwise_and(above(cv2.absdiff(seen_log, background.log_luma), SHADOW_DEPTH), cv2.dilate(sharp, _BODY))
     kept = cv2.addWeighted(background.texture, KEPT_TEXTURE_SHARE, cv2.blur(half_edges, (5, 5)), -2, 0)
     mask = cv2.bitwise_or(cv2.bitwise_and(luma_changed, cv2.bitwise_or(sharp, deep)), chroma_changed)
     mask = cv2.subtract(mask, above(kept, KEPT_TEXTURE_MARGIN))
     mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _TALL)
 
+    darker = cv2.inRange(half_change, (_MIDDLE - SUN_SHADOW_DEPTH / 2,), (_MIDDLE,))
+    shade = cv2.subtract(darker, chroma_changed)
+
     luma_step, red_step, blue_step = map(cv2.absdiff, view, last)
     chroma_step = cv2.add(red_step, blue_step)
     stirring = cv2.bitwise_or(above(luma_step, background.luma_limit), above(chroma_step, background.chroma_limit))
     flicker = _flicker(luma_distance, luma_step), _flicker(chroma_distance, chroma_step)
-    return Foreground(view, mask, cv2.bitwise_or(luma_changed, chroma_changed), stirring, sharp, flicker)
+    return Foreground(view, mask, cv2.bitwise_or(luma_changed, chroma_changed), stirring, sharp, shade, flicker)
 
 
 def _chroma_distance(view: View, background: Background) -> Array:

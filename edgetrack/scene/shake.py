@@ -26,11 +26,13 @@ def _window(rows: int, columns: int) -> Array:
     return cv2.createHanningWindow((columns, rows), cv2.CV_32F)
 
 
-def slide(plane: Array, by: Point) -> Array:
-    """Move a plane's content back by `by`."""
+def slide(plane: Array, by: Point, behind: Array | None = None) -> Array:
+    """Move a plane's content back by `by`. The strip that this uncovers shows `behind`, or repeats the edge."""
     to_source = np.array(((1, 0, by[0]), (0, 1, by[1])), float)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(plane, to_source, plane.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    if behind is None:
+        return cv2.warpAffine(plane, to_source, plane.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(plane, to_source, plane.shape[::-1], behind.copy(), flags, cv2.BORDER_TRANSPARENT)
 
 
 def find_shift(seen: Array, expected: Array, free: Array) -> Point | None:

@@ -125,7 +125,9 @@ class Subtraction:
             self._no_shake_t, self.framing = t, self.framing._replace(shift=(0.0, 0.0))
             return view
         self._shaken_t, self.framing = t, self.framing._replace(shift=shift)
-        return View(*(slide(plane, shift) for plane in view))
+        return View(
+            *(slide(plane, shift, behind) for plane, behind in zip(view, self.background.as_view(), strict=True))
+        )
 
     def _has_settled_askew(self, t: float) -> bool:
         shift, since = self._held_shift

@@ -12,9 +12,10 @@ from edgetrack.scene.association import Claim, associate
 from edgetrack.scene.blobs import Blob, find_blobs
 from edgetrack.scene.identity import Identities
 from edgetrack.scene.look import Look
+from edgetrack.scene.rest import PAUSE_S
 from edgetrack.scene.sitters import Sitters
 from edgetrack.scene.track import CARRIED_SD, Track, nested
-from edgetrack.scene.travel import has_travelled
+from edgetrack.scene.vetting import Vetting
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 from edgetrack.trackers.cascade import Cascade
@@ -24,15 +25,13 @@ CANDIDATE_MISS_S = 0.25
 CANDIDATE_REST_S = 1.5
 GHOST_STIRRING_SHARE = 0.03
 WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
-BESIDE_SIZES = 0.5
-BESIDE_CAUTION = 2.0  # what appears beside an object is often its arm, its shadow or its reflection
 PREDICT_S = 1.2
 EDGE_PREDICT_S = 0.3
 SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
 SWAMPED_AREA = 2.5  # a blob this many times its track's box is mostly something else
 SWAMPED_S = 0.6
 AGREEING_OVERLAP = 0.75  # a tracker this close to the blob gets the credit for the box
-SIGNATURE_RATE = 0.2
+SIGNATURE_RATE = 0.3
 
 
 class Tracks:
@@ -41,10 +40,11 @@ class Tracks:
         self.identities = Identities()
         self.losses: dict[int, LossReason] = {}
         self.ignored = 0  # objects past the limit
-        self._settings, self._masked = settings, masked
+        self._settings = settings
         self._sitters = Sitters(expected=was_occupied)
         self._dormant: list[Track] = []  # objects from before a gap in the frames
         self._wake_until = math.inf
+        self._vetting = Vetting(settings, masked)
 
     @property
     def confirmed(self) -> list[Track]:
@@ -117,7 +117,7 @@ class Tracks:
         for track in [track for track in self.all if track.seen_t < look.t]:
             self._miss(track, look)
         crowds.note_strangers(self.confirmed)
-        for sitter in self._sitters.update(look, self.confirmed, lambda box: self._is_allowed(box, look)):
+        for sitter in self._sitters.update(look, self.confirmed, lambda box: self._vetting.allows(box, look.framing)):
             sitter.id = self.identities.new()
         for sitter in self._sitters.doubles():
             self.end(sitter, "merged")
@@ -187,23 +187,8 @@ class Tracks:
         if look.t - track.rest.stirred_t > CANDIDATE_REST_S:
             self._remove(track)
             look.absorb(claim.blobs)
-        elif self._is_object(track, claim, look):
+        elif self._vetting.passes(track, claim, self.confirmed, look):
             self._confirm(track, look)
-
-    def _is_object(self, track: Track, claim: Claim, look: Look) -> bool:
-        beside_another = any(
-            other not in track.strangers and max(other.box.gaps(track.box)) < BESIDE_SIZES * other.size
-            for other in self.confirmed
-        )
-        return (
-            has_travelled(track, look.framing, BESIDE_CAUTION if beside_another else 1.0)
-            and self._is_allowed(track.box, look)
-            and look.judge(claim.blobs[0]) == "thing"
-        )
-
-    def _is_allowed(self, box: Box, look: Look) -> bool:
-        fits = self._settings.min_size <= look.framing.share(box) <= self._settings.max_size
-        return fits and not self._masked(look.framing.to_picture(box))
 
     def _confirm(self, track: Track, look: Look) -> None:
         confirmed = self.confirmed
@@ -229,6 +214,7 @@ class Tracks:
         self.losses.pop(track.id, None)
         track.placed_by = "detection"
         track.rest.since_t = look.t
+        track.rest.arrived = old is not None and old.rest.arrived
         self._anchor(track, look)
 
     def _anchor(self, track: Track, look: Look) -> None:
@@ -248,7 +234,7 @@ class Tracks:
             track.place(nested(carried, claim.box), CARRIED_SD)
             if not stirs and not look.light_switched:
                 look.absorb(claim.blobs, sparing=track.box)
-        elif track.is_still and not stirs:
+        elif track.is_still and not stirs and look.t - track.rest.stirred_t > PAUSE_S:
             track.place(track.history[-1][1], CARRIED_SD)  # only light can have changed its outline
             track.alone_t = look.t
         else:
@@ -261,7 +247,7 @@ class Tracks:
         if stirs:
             track.rest.stir(look.t)
         if look.light_switched:
-            track.rest.forget_colours()
+            track.signature = None
         if not track.sure or carried.overlap(track.box) < AGREEING_OVERLAP:
             track.placed_by, track.confidence = "detection", max(track.confidence, carried.overlap(track.box))
         settled = look.t - track.rest.stirred_t > SETTLED_S
@@ -277,8 +263,10 @@ class Tracks:
         else:
             self._anchor(track, look)
         colours = signature(look.foreground, track.box)
-        track.signature = blend(track.signature, colours, SIGNATURE_RATE)
-        track.rest.observe(track.box, track.area, colours, look.t)
+        # Colours are learned only on the move, so that they stay those of the traveller and not of a door beside it.
+        if track.rest.move(track.box, track.area, look.t) or track.is_young or track.signature is None:
+            track.signature = blend(track.signature, colours, SIGNATURE_RATE)
+        track.rest.compare(track.area, colours, track.signature)
 
     def _follow_crowd(self, claim: Claim, look: Look) -> None:
         crowds.share_blob(claim)
@@ -287,7 +275,7 @@ class Tracks:
                 track.placed_by = "detection"
             if look.stirs(claim.blobs):
                 track.rest.stirred_t = look.t
-            track.rest.observe(track.box, track.area, track.signature, look.t)
+            track.rest.move(track.box, track.area, look.t)
         for keep, drop, one_body in list(crowds.surplus(claim)):
             if keep in self.all and drop in self.all:
                 if one_body:
@@ -311,6 +299,7 @@ class Tracks:
         absent_s = look.t - track.seen_t
         if not track.id:
             if absent_s > CANDIDATE_MISS_S or len(track.history) < 2:
+                self._vetting.note_failure(track)
                 self._remove(track)
             return
         visible = track.box.clipped(*look.framing.size).area / track.box.area

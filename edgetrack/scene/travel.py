@@ -17,6 +17,9 @@ WAYPOINTS = 7
 MAX_AREA_STEP = 2.5
 MAX_ENTERING_AREA_STEP = 8.0
 FAINT_AREA_PX = 120  # a smaller blob needs more proof, in proportion
+LEAP_SIZES = 0.8  # steps longer than this may join unrelated things, so they must also be even
+LEAPING_SIGHTINGS = 5
+MAX_SWERVE = 0.5  # of a step
 
 
 def has_travelled(track: Track, framing: Framing, caution: float) -> bool:
@@ -35,12 +38,23 @@ def has_travelled(track: Track, framing: Framing, caution: float) -> bool:
             and track.t - then >= MIN_S * caution
             and distance >= least_distance
             and _shift(box, last, framing) >= MIN_SHIFT_PX * caution
+            and _is_even(history[start:], track.size)
         ):
             # A few waypoints, since the jitter of every step would hide the progress of something slow.
             waypoints = [box.centre for _, box in history[start : -1 : 1 + sightings // WAYPOINTS]] + [last.centre]
             if distance >= MIN_STRAIGHTNESS * sum(math.dist(*leg) for leg in pairwise(waypoints)):
                 return True
     return False
+
+
+def _is_even(sightings: list[tuple[float, Box]], size: float) -> bool:
+    """Whether something that leaps does so at a steady velocity, as a car does and a moth does not."""
+    steps = [(complex(*b.centre) - complex(*a.centre), later - then) for (then, a), (later, b) in pairwise(sightings)]
+    if all(abs(step) < LEAP_SIZES * size for step, _ in steps):
+        return True
+    velocities = [step / max(seconds, 1e-3) for step, seconds in steps]
+    steady = all(abs(new - old) < MAX_SWERVE * max(abs(new), abs(old)) for old, new in pairwise(velocities))
+    return steady and len(sightings) >= LEAPING_SIGHTINGS
 
 
 def _shift(first: Box, last: Box, framing: Framing) -> float:

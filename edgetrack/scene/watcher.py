@@ -96,7 +96,7 @@ class Watcher:
             self._health = "ok"
         tracks.update(look)
         subtraction.learn(look, tracks.occupied_boxes)
-        if not self._is_busy(t):
+        if not self._is_busy(t) and not any(look.framing.shift):
             self._gate = Gate(picture, subtraction.background)
 
     def _suffer(self, fault: Fault, t: float) -> None:

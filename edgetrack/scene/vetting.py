@@ -1,0 +1,88 @@
+"""What a candidate must show before it counts as an object."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import cv2
+
+from edgetrack.geometry import Box
+from edgetrack.scene.association import Claim
+from edgetrack.scene.blobs import SHADOW_TOP
+from edgetrack.scene.look import Look
+from edgetrack.scene.track import Track
+from edgetrack.scene.travel import has_travelled
+from edgetrack.scene.view import Framing, count, region
+from edgetrack.settings.detection import Detection
+
+BESIDE_SIZES = 0.5
+BESIDE_CAUTION = 2.0  # what appears beside an object is often its arm or its reflection
+SHADOW_SHARE = 0.8
+MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
+ENTERING_GROWTH = 1.05
+# Where many candidates have come to nothing, as in rain or round a screen, the next of their size needs more proof.
+MAX_FAILURES = 200
+FAILURE_MEMORY_S = 8.0
+FAILURE_REACH_SIZES, FAILURE_REACH_PX = 2.0, 30
+FAILURE_AREA_SHARE = 0.2
+CAUTION_PER_FAILURE = 0.4
+MAX_CAUTION = 6.0
+
+
+class Vetting:
+    def __init__(self, settings: Detection, masked: Callable[[Box], bool]) -> None:
+        self._settings, self._masked = settings, masked
+        self._failures: deque[tuple[float, Box]] = deque(maxlen=MAX_FAILURES)
+
+    def note_failure(self, candidate: Track) -> None:
+        self._failures.append((candidate.t, candidate.box))
+
+    def allows(self, box: Box, framing: Framing) -> bool:
+        """Whether the user's size limits and masks let an object start here."""
+        fits = self._settings.min_size <= framing.share(box) <= self._settings.max_size
+        return fits and not self._masked(framing.to_picture(box))
+
+    def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
+        """The cheap tests come first."""
+        if not has_travelled(candidate, look.framing, 1.0) or not self.allows(candidate.box, look.framing):
+            return False
+        if self._may_outgrow_limit(candidate, look.framing) or _is_thread(claim):
+            return False
+        neighbours = [
+            other
+            for other in objects
+            if other not in candidate.strangers and max(other.box.gaps(candidate.box)) < BESIDE_SIZES * other.size
+        ]
+        caution = max(self._caution(candidate), BESIDE_CAUTION if neighbours else 1.0)
+        if not has_travelled(candidate, look.framing, caution) or _is_shadow(candidate.box, neighbours, look):
+            return False
+        substance = look.judge(claim.blobs[0])
+        candidate.doubts += {"thing": -1, "light": 2}.get(substance, 0)
+        return substance == "thing" and candidate.doubts < 0
+
+    def _may_outgrow_limit(self, candidate: Track, framing: Framing) -> bool:
+        growing = candidate.box.area > ENTERING_GROWTH * candidate.history[-3][1].area
+        return self._settings.max_size < 1 and growing and framing.touches(candidate.box)
+
+    def _caution(self, candidate: Track) -> float:
+        box, reach = candidate.box, FAILURE_REACH_SIZES * candidate.size + FAILURE_REACH_PX
+        alike = sum(
+            candidate.t - t < FAILURE_MEMORY_S
+            and failed.area > FAILURE_AREA_SHARE * box.area
+            and math.dist(failed.centre, box.centre) < reach
+            for t, failed in self._failures
+        )
+        return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
+
+
+def _is_thread(claim: Claim) -> bool:
+    thickness = 2 * claim.area / sum(len(blob.outline) for blob in claim.blobs)
+    return thickness < MIN_THICKNESS * max(claim.box.w, claim.box.h)
+
+
+def _is_shadow(box: Box, neighbours: Sequence[Track], look: Look) -> bool:
+    """Nothing but shade, on the ground beside an object."""
+    if not any(box.y > other.box.y + SHADOW_TOP * other.box.h for other in neighbours):
+        return False
+    mask = look.foreground.mask[region(box)]
+    return count(cv2.bitwise_and(mask, look.foreground.shade[region(box)])) > SHADOW_SHARE * count(mask)

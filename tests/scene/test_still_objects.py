@@ -1,0 +1,125 @@
+"""Who stays an occupant after they stop moving, and what does not."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.scene.stage import BLUE, BROWN, GREEN, RED, Actor, Stage, between, glow, infrared, lit, person, place, sprite
+
+
+def sitter(until):
+    return Actor(person(RED), [(3, -35, 110), (6, 150, 110), (until, 150, 110), (until + 3, 330, 110)])
+
+
+def test_someone_who_sits_for_an_hour_keeps_their_id_through_changes_of_light():
+    """They turn a page every ten minutes, while the day fades and a lamp is switched."""
+    visitor = sitter(3600)
+
+    def page(image, t):
+        place(image, sprite((230, 230, 230), 10, 8), 152 + 12 * (t // 600 % 2), 140)
+
+    def light(t):
+        return (1 - t / 7000) * (1 + 0.4 * (t // 450 % 2) * glow(60, 60, 150))
+
+    run = Stage([visitor, between(6, 3600, page), lit(light)]).play(3610, fps=1.0)
+    assert run.story == "+1 -1:left"
+    assert run.id_of(visitor, 3590, overlap=0.7) == 1
+    assert run.occupied == [False, True, False]
+
+
+def test_a_still_object_is_boxed_at_least_twice_a_second_at_the_idle_rate():
+    run = Stage([sitter(40)]).play(30, fps=30)
+    boxes = [event for event in run.of("box") if event["t"] > 10]
+    assert all(event["still"] for event in boxes)
+    assert 0.2 < np.diff([event["t"] for event in boxes]).min() <= np.diff([event["t"] for event in boxes]).max() <= 0.5
+
+
+def test_a_parked_car_is_absorbed_after_the_timeout_and_found_when_it_drives_off():
+    car = Actor(sprite(BLUE, 90, 40), [(3, -95, 150), (6, 120, 150), (60, 120, 150), (63, 330, 150)])
+    run = Stage([car]).play(70, still_timeout=40)
+    assert run.story == "+1 -1:absorbed +2 -2:left"
+    assert run.of("lost")[0]["t"] == pytest.approx(6 + 40 + 2, abs=2.5)  # a quiet scene is examined every 4 s
+
+
+@pytest.mark.parametrize("switch", [lit(lambda t: 0.35 if t < 5 else 1), lit(lambda t: 1 if t < 5 else 0.35)])
+def test_someone_who_walks_in_and_switches_the_light_is_one_object(switch):
+    assert Stage([sitter(15), switch]).play(22).story == "+1 -1:left"
+
+
+def test_a_seated_person_outlasts_the_switch_to_infrared():
+    run = Stage([sitter(30), between(12, 99, infrared)]).play(40)
+    assert (run.story, run.health) == ("+1 -1:left", ["ok"])
+
+
+def test_a_small_lamp_beside_a_seated_person_does_not_swell_their_box():
+    visitor = sitter(30)
+    run = Stage([visitor, lit(lambda t: 0.5 + (t > 12) * 1.2 * glow(190, 130, 30))]).play(38)
+    assert run.story == "+1 -1:left"
+    assert run.id_of(visitor, 28, overlap=0.6) == 1
+
+
+def test_occupancy_clears_within_three_seconds_if_nothing_was_moved():
+    run = Stage([sitter(12)]).play(20)
+    assert run.occupied == [False, True, False]
+    assert run.occupancy[-1][0] < 15 + 3
+
+
+def open_door(image, t):
+    image[95:205, 140 : 140 + round(np.interp(t, (7, 8), (0, 50)))] = (30, 35, 40)
+
+
+LEFT_BEHIND = {
+    "bag": Actor(sprite(GREEN, 22, 20), [(3, -15, 165), (6, 170, 165), (7, 175, 182)]),
+    "chair pushed": Actor(sprite(BROWN, 30, 45), [(0, 175, 155), (7, 175, 155), (8, 215, 160)]),
+    "chair rolling on": Actor(sprite(BROWN, 30, 45), [(0, 120, 155), (7, 120, 155), (9, 55, 160)]),
+    "door": open_door,
+}
+
+
+@pytest.mark.parametrize("thing", LEFT_BEHIND)
+def test_what_was_put_down_or_pushed_aside_is_no_occupant(thing):
+    run = Stage([LEFT_BEHIND[thing], sitter(10)]).play(50)
+    assert run.occupied == [False, True, False]
+    assert run.occupancy[-1][0] < 13 + 30
+
+
+def test_a_door_left_open_by_someone_who_went_through_it_is_no_occupant():
+    run = Stage([open_door, between(0, 9, sitter(99))]).play(45)
+    assert run.occupied == [False, True, False]
+    assert run.occupancy[-1][0] < 9 + 30
+
+
+def typist(leaves):
+    """In view from the first frame; shifts a little every couple of seconds."""
+    rng = np.random.default_rng(2)
+    poses = [(t, 150 + rng.uniform(-3, 3), 110 + rng.uniform(-2, 2)) for t in np.arange(0, leaves, 2.2)]
+    path = [step for t, x, y in poses for step in ((t, x, y), (t + 1.8, x, y))]
+    return Actor(person(RED), [*path, (path[-1][0] + 3, 330, 110)])
+
+
+def test_someone_seated_from_the_start_is_found_by_fidgeting_and_leaves_no_ghost():
+    someone = typist(90)
+    run = Stage([someone]).play(102)
+    assert run.story == "+1 -1:left"
+    assert run.of("found")[0]["t"] < 20
+    assert run.id_of(someone, 80) == 1
+    assert run.occupied == [False, True, False]
+
+
+def test_someone_who_walks_off_from_the_first_frame_leaves_no_ghost():
+    run = Stage([Actor(person(RED), [(0, 100, 110), (4, 330, 110)])]).play(10)
+    assert run.story == "+1 -1:left"
+
+
+def test_a_restart_does_not_call_an_occupied_room_clear():
+    run = Stage([typist(90)]).play(30, was_occupied=True)
+    assert False not in run.occupied
+    assert run.occupied[-1] is True
+
+
+def test_a_restart_calls_an_emptied_room_clear_after_a_minute():
+    run = Stage([]).play(65, was_occupied=True)
+    cleared_t, occupied = run.occupancy[-1]
+    assert occupied is False
+    assert math.isclose(cleared_t, 60, abs_tol=1.5)
