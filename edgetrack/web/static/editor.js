@@ -100,7 +100,7 @@ class Editor {
       // A line may be drawn in one stroke.
       if (press?.moved && draft.kind === "lines" && !draft.points.length) draft.points.push(press.from);
       draft.next = [here];
-    } else if (press?.moved && press.points) {
+    } else if (press?.moved && press.points && this.store.selected) {
       const points = [...press.points];
       if (press.corner !== undefined) points.splice(press.corner, press.isNew ? 0 : 1, here);
       const offset = [here[0] - press.from[0], here[1] - press.from[1]];
@@ -127,7 +127,7 @@ class Editor {
   }
 
   #abandon() {
-    if (this.press?.points) this.store.selected.points = this.press.points;
+    if (this.press?.points && this.store.selected) this.store.selected.points = this.press.points;
     this.press = null;
     this.onChange();
   }

@@ -107,7 +107,5 @@ for (const [id, act] of Object.entries(CHANGES)) {
 }
 byId("details").addEventListener("submit", (event) => event.preventDefault());
 byId("details").addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && target.blur());
-// A slider that has the focus does not follow changes made elsewhere, so it gives it up once they have come back.
-byId("sensitivity").addEventListener("pointerup", ({ target }) => setTimeout(() => target.matches(":active") || target.blur(), RETRY_MS));
 new ResizeObserver(render).observe(stage.root);
 watch();

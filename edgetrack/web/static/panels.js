@@ -36,7 +36,7 @@ function showNotice(text) {
 }
 
 function showPill(id, text, mood = "") {
-  Object.assign(byId(id), { textContent: text, className: mood });
+  Object.assign(byId(id), { textContent: text, className: `pill ${mood}` });
 }
 
 function showOffline(reason) {
@@ -58,8 +58,9 @@ function showStatus(view) {
   byId("pause").textContent = view.paused ? "Resume" : "Pause";
   byId("record").disabled = view.recording > 0 || view.camera === "missing";
   byId("record").textContent = view.recording ? `Recording, ${view.recording} s left` : "Download the next minute";
-  setUnlessTyping("sensitivity", view.sensitivity);
-  byId("sensitivity-value").value = byId("sensitivity").value;
+  const slider = byId("sensitivity"); // it follows only changes, or it would jump back under a finger
+  if (slider.inForce !== view.sensitivity) slider.value = slider.inForce = view.sensitivity;
+  byId("sensitivity-value").value = slider.value;
 }
 
 function shapeSummary({ kind, name }, view) {

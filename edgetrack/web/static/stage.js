@@ -68,7 +68,7 @@ class Stage {
     if (shape.kind === "lines") group.append(svg("polyline", { class: "reach", points }), this.#arrow(shape.points));
     const corner = shape.points.reduce((best, point) => (point[1] - point[0] > best[1] - best[0] ? point : best));
     const [x, y] = this.pixels(corner);
-    group.append(this.#tag(shape.name, x + 8, y - 6));
+    group.append(this.#tag(shape.name, x + 8, Math.min(y + TAG_HEIGHT + 3, this.root.clientHeight - 4)));
     return group;
   }
 
