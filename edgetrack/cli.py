@@ -49,12 +49,16 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> None:
+    from edgetrack.cameras.demo import SHAPES
     from edgetrack.daemon import run
     from edgetrack.settings.load import read_sources
 
     sources = read_sources(arguments.config, _flags(arguments) | {"camera": {"source": "demo"}})
     # A name from the config file is a real sensor's, whose topics and totals the demo must leave alone.
-    run(sources.named("demo"), readable=arguments.format == "text", always_print=True, seconds=arguments.seconds)
+    sources = sources.over_files({"name": "demo"})
+    if not any(sources.settings().shapes.model_dump().values()):
+        sources = sources.over_files(SHAPES.model_dump())
+    run(sources, readable=arguments.format == "text", always_print=True, seconds=arguments.seconds)
 
 
 def _replay(arguments: argparse.Namespace) -> None:

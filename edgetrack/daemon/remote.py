@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from typing import Any
 
 from edgetrack import commands
@@ -17,6 +16,7 @@ log = logging.getLogger(__name__)
 
 VERBS = ("pause", "sensitivity", "relearn", "track", "drop", "line/<line>/inside", "reset")
 MAX_PAYLOAD_BYTES = 900  # several times a whole `box` event, and too few to nest JSON past Python's limit
+MAX_NUMBER = MAX_INSIDE  # no id, count or side of a box comes near it
 MAX_ECHOED_VERB = 300  # characters
 _SWITCH = {"ON": True, "TRUE": True, "1": True, "OFF": False, "FALSE": False, "0": False}
 
@@ -58,7 +58,7 @@ def _parse(sensor: Sensor, verb: str, text: str) -> commands.Command:
             return commands.Drop(_whole_number(_json(text), "send an object's id"))
         case ["line", segment, "inside"]:
             line = next((name for name in sensor.shapes.lines if topic_segment(name) == segment), segment)
-            return commands.SetInside(line, _whole_number(_json(text), f"send a whole number from 0 to {MAX_INSIDE}"))
+            return commands.SetInside(line, _whole_number(_json(text), "send a whole number, from 0"))
     raise InputError(f"unknown command; there are {', '.join(VERBS)}")
 
 
@@ -75,14 +75,14 @@ def _json(text: str) -> Any:
 
 
 def _number(value: object, advice: str) -> float:
-    if not isinstance(value, float) or not math.isfinite(value):
+    if not isinstance(value, float) or not abs(value) <= MAX_NUMBER:
         raise InputError(advice)
     return value
 
 
 def _whole_number(value: object, advice: str) -> int:
     number = _number(value, advice)
-    if not number.is_integer() or not 0 <= number <= MAX_INSIDE:
+    if not number.is_integer() or number < 0:
         raise InputError(advice)
     return int(number)
 

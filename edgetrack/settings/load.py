@@ -42,9 +42,9 @@ class Sources(NamedTuple):
     def layers(self, changes: Layer | None = None) -> list[Layer]:
         return [*self.files, *([changes] if changes else []), *self.overrides]
 
-    def named(self, name: str) -> "Sources":
-        """With this name in place of the config file's."""
-        return Sources([*self.files, Layer(DEFAULT, {"name": name})], self.overrides)
+    def over_files(self, values: Mapping[str, Any]) -> "Sources":
+        """With `values` in place of the config file's."""
+        return Sources([*self.files, Layer(DEFAULT, values)], self.overrides)
 
     def settings(self, changes: Layer | None = None) -> Settings:
         layers = self.layers(changes)

@@ -1,10 +1,12 @@
 import pytest
 
+from tests.harness.home_assistant import HomeAssistant
+
 SHAPES = """
 [zones."Küche / diner"]
-points = [[0.4, 0], [0.8, 0], [0.8, 1], [0.4, 1]]
+points = [[0.45, 0], [0.8, 0], [0.8, 1], [0.45, 1]]
 [lines.gate]
-points = [[0.3, 0], [0.3, 1]]
+points = [[0.22, 0], [0.22, 1]]
 """
 
 
@@ -39,3 +41,16 @@ def sensor(start_sensor, heard):
     heard.wait_for("status", "online")
     heard.wait_for("available", "online")
     return daemon
+
+
+@pytest.fixture
+def start_home_assistant(tmp_path, shared, broker):
+    started = []
+
+    def start(configuration=""):
+        started.append(HomeAssistant(tmp_path, shared, broker.open_port, configuration))
+        return started[-1]
+
+    yield start
+    for instance in started:
+        instance.close()

@@ -51,6 +51,7 @@ class Stage:
         self.port, self.login = free_port(), login
         self.body, self.size = PERSON, (WIDTH, HEIGHT)
         self.is_covered = self.is_frozen = False
+        self.pan = 0.0  # how far the camera is turned to the right, in picture widths
         self.sent_at = []  # when each frame of the newest connection left
         self._x = self._goal = OFF_LEFT
         self._server = None
@@ -107,4 +108,4 @@ class Stage:
         left, stride = self._goal - self._x, STRIDE / WIDTH
         self._x = self._goal if abs(left) <= stride else self._x + np.copysign(stride, left)
         image = np.zeros_like(ROOM) if self.is_covered else picture(self._x, self.body)
-        return cv2.resize(image, self.size)
+        return cv2.resize(np.roll(image, -round(self.pan * WIDTH), axis=1), self.size)
