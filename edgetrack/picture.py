@@ -15,6 +15,8 @@ NEUTRAL_CHROMA = 128
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # the luma of limited-range video
 # Past this many source pixels for each patch pixel, bilinear sampling would skip some and alias.
 MAX_SAMPLE_STEP = 2.0
+# A larger patch of a box is pooled into cells by its user, which hides the aliasing at no cost.
+MAX_OVERSAMPLED_PIXELS = 72 * 72
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
@@ -98,7 +100,8 @@ class Picture:
     def _cut(self, plane: Array, box: Box | None, size: Size, plane_scale: float = 1.0) -> Array:
         columns, rows = size[::-1] if self._rotate % 180 else size
         x, y, w, h = self._as_stored(box or Box(0, 0, self.width, self.height))
-        oversample = 2 if max(w / columns, h / rows) * plane_scale > MAX_SAMPLE_STEP else 1
+        coarse = max(w / columns, h / rows) * plane_scale > MAX_SAMPLE_STEP
+        oversample = 2 if coarse and (box is None or columns * rows <= MAX_OVERSAMPLED_PIXELS) else 1
         sampled = (columns * oversample, rows * oversample)
         if box is None:
             patch = cv2.resize(plane, sampled)
@@ -106,7 +109,8 @@ class Picture:
             step_x, step_y = w * plane_scale / sampled[0], h * plane_scale / sampled[1]
             left, top = x * plane_scale + step_x / 2 - 0.5, y * plane_scale + step_y / 2 - 0.5
             to_source = np.array(((step_x, 0, left), (0, step_y, top)))
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            # Far-apart samples gain nothing from blending with their neighbours, and fetching those is the main cost.
+            flags = (cv2.INTER_NEAREST if coarse else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
             patch = cv2.warpAffine(plane, to_source, sampled, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         if oversample > 1:
             patch = cv2.resize(patch, (columns, rows), interpolation=cv2.INTER_AREA)

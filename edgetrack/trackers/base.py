@@ -13,6 +13,7 @@ class Sighting(NamedTuple):
     confidence: float  # 0..1
     sure: bool
     tracker: str  # the name of the method that placed the box
+    angle: float | None = None  # CamShift's: degrees clockwise from the x axis to the long axis, 0..180
 
 
 class Method(Protocol):

@@ -1,59 +1,95 @@
-"""The cheapest tracker that is sure: MOSSE, then KCF, then CamShift."""
+"""The cheapest tracker that is sure: MOSSE, then KCF, then CamShift. The daemon and `auto` share it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
 from edgetrack.trackers.camshift import CamShift
-from edgetrack.trackers.deferred import KEEP_EVERY, Deferred, keep_view
+from edgetrack.trackers.correlation import Tuning
+from edgetrack.trackers.deferred import Deferred, keep_view
 from edgetrack.trackers.kcf import Kcf
 from edgetrack.trackers.mosse import Mosse
 
 STAGES = ("mosse", "kcf", "camshift")
-_FALLBACKS: dict[str, Callable[[Picture, Box], Method]] = {"kcf": Kcf, "camshift": CamShift}
+MOSSE = Tuning(side=36, context=1.2, sigma=1.3, rate=0.08, sure_share=0.6)
+# When the owner measures the box, it also corrects drift, and the fallbacks can be light and train only when needed.
+LIGHT_KCF = Tuning(side=20, context=1.4, sigma=0.8, rate=0.3, sure_share=0.55, colour_weight=0.3)
+KEEP_EVERY = 4  # lessons for each view kept for them
+# On its own, the cascade relies on KCF for size and against drift, so MOSSE must be surer and may not carry it long.
+FULL_KCF = Tuning(
+    side=28, context=2.0, sigma=0.8, rate=0.025, sure_share=0.5, colour_weight=0.3, scale_every=1, aspect_every=0
+)
+MOSSE_RUN = 1  # frames
+MOSSE_ALONE = 0.9  # the confidence that MOSSE needs then, and KCF before it
+CAMSHIFT_ALONE = 0.9
+CAMSHIFT_HELPED = 0.8
+LC = 0.4
+
+_Builders = dict[str, Callable[[Picture, Box], Method]]
+_LIGHT: _Builders = {"kcf": partial(Kcf, tuning=LIGHT_KCF), "camshift": partial(CamShift, estimate_scale=False)}
 
 
 class Cascade:
+    """A `Method` made of any of `STAGES`. Without `estimate_scale`, boxes keep the size that the owner gives them."""
+
     def __init__(
         self, picture: Picture, box: Box, stages: Sequence[str] = STAGES, *, estimate_scale: bool = True
     ) -> None:
         if unknown := set(stages) - set(STAGES):
             raise InputError(f"unknown cascade stage {min(unknown)!r}: choose from {', '.join(STAGES)}")
-        self._stages = stages
+        self._names = [name for name in STAGES if name in stages]
+        self._alone = estimate_scale
         self.reanchor(picture, box)
 
     def locate(self, picture: Picture, expected: Box, careful: bool = False) -> Sighting:
         """`careful` passes over MOSSE, which is the first to be fooled when objects meet."""
+        careful = (careful or self._kcf_is_due()) and "kcf" in self._stages
         guess = Sighting(expected, 0.0, False, "predicted")
-        if self._mosse and not (careful and "kcf" in self._fallbacks):
-            guess = self._mosse.locate(picture, expected)
-            if guess.sure:
-                return guess
-        for name, method in self._fallbacks.items():
-            sighting = method.locate(picture, expected)
-            if sighting.sure:
-                return sighting
-            if name == "kcf" or guess.tracker == "predicted":
+        for name, stage in self._stages.items():
+            if name == "mosse" and careful:
+                continue
+            sighting = stage.locate(picture, expected)
+            if sighting.sure and sighting.confidence >= self._needed.get(name, 0):
                 guess = sighting
+                break
+            if name == "kcf" or guess.tracker == "predicted":
+                guess = sighting._replace(sure=False)
+        self._last = guess
         return guess
 
     def learn(self, picture: Picture, box: Box) -> None:
-        if self._mosse:
-            self._mosse.learn(picture, box)
         self._lessons += 1
+        self._mosse_run = self._mosse_run + 1 if self._last.tracker == "mosse" else 0
+        for name, stage in self._stages.items():
+            if not isinstance(stage, Deferred) and not (name == "kcf" and self._mosse_run):
+                stage.learn(picture, box)
         if self._lessons % KEEP_EVERY == 0:
-            self._show_fallbacks(picture, box)
+            self._keep_view(picture, box)
 
     def reanchor(self, picture: Picture, box: Box) -> None:
-        self._mosse = Mosse(picture, box) if "mosse" in self._stages else None
-        self._fallbacks = {name: Deferred(build) for name, build in _FALLBACKS.items() if name in self._stages}
-        self._lessons = 0
-        self._show_fallbacks(picture, box)
+        self._stages = {name: self._build(name, picture, box) for name in self._names}
+        self._needed = (
+            {"mosse": MOSSE_ALONE, "camshift": CAMSHIFT_ALONE} if self._alone else {"camshift": CAMSHIFT_HELPED}
+        )
+        self._last = Sighting(box, 0.0, False, "predicted")
+        self._lessons = self._mosse_run = 0
+        self._keep_view(picture, box)
 
-    def _show_fallbacks(self, picture: Picture, box: Box) -> None:
-        if self._fallbacks:
+    def _build(self, name: str, picture: Picture, box: Box) -> Method:
+        if name == "mosse":
+            return Mosse(picture, box, MOSSE)
+        if not self._alone:
+            return Deferred(_LIGHT[name])
+        return Kcf(picture, box, FULL_KCF) if name == "kcf" else CamShift(picture, box, least_contrast=LC)
+
+    def _kcf_is_due(self) -> bool:
+        return self._alone and (self._mosse_run >= MOSSE_RUN or self._last.confidence < MOSSE_ALONE)
+
+    def _keep_view(self, picture: Picture, box: Box) -> None:
+        if waiting := [stage for stage in self._stages.values() if isinstance(stage, Deferred)]:
             view = keep_view(picture, box)
-            for method in self._fallbacks.values():
-                method.show(view)
+            for stage in waiting:
+                stage.learn(*view)

@@ -1,10 +1,158 @@
-"""What the correlation filters share."""
+"""What the correlation filters share: the window, the peak, confidence, colour and size."""
 
 import math
+import weakref
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-from edgetrack.geometry import Box
+from edgetrack.geometry import Box, Size
+from edgetrack.picture import Array, Picture
+from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.colours import ColourModel, colour_bins
+from edgetrack.trackers.confidence import SURE, Confidence
+from edgetrack.trackers.features import cell_features
+from edgetrack.trackers.scale import ScaleFilter
+from edgetrack.trackers.spectra import Peak, find_peak, fourier
+
+# A window within this share of the last one searched is learned from that search's spectrum, at no further cost.
+REUSE_SHIFT = 0.15
+REUSE_ZOOM = 0.1
+COLOUR_EVERY = 3  # lessons
+COLOUR_RATE = 0.12
+ASPECT_GAIN = 0.5
+SCALE_GAIN = 1.0
+WARM = 0.0
 
 
-def window_around(box: Box, context: float) -> Box:
-    margin = context * math.sqrt(box.area)
-    return Box.around(*box.centre, box.w + margin, box.h + margin)
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """What a filter spends, and how fast it learns."""
+
+    side: int  # cells across the window, whatever the size of the target
+    context: float  # added to the box's width and height to make the window, in roots of its area
+    sigma: float  # of the wanted peak, in cells
+    rate: float  # the weight of each lesson
+    sure_share: float = 0.5  # of the usual quality of a match
+    colour_weight: float = 0.0  # of the colour response, beside the filter's 1
+    scale_every: int = 0  # lessons between measurements of size; 0 is never
+    aspect_every: int = 0  # the same for the aspect ratio
+
+
+class View(NamedTuple):
+    """A window, as a filter sees it."""
+
+    window: Box
+    spectrum: Array
+    bins: Array | None  # each cell's colour
+
+
+class CorrelationFilter(ABC):
+    """A `Method` that correlates a window with a learned filter. A subclass says how that filter is solved for."""
+
+    name: ClassVar[str]
+    zoom: ClassVar[int] = 2  # points of the response for each cell
+    usual_quality: ClassVar[float] = 0.4  # until the target's own is known
+    least_usual_quality: ClassVar[float] = 0.2
+
+    def __init__(self, picture: Picture, box: Box, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self._fourier = fourier(tuning.side, self.zoom)
+        self._label = self._fourier.label(tuning.sigma)
+        self.reanchor(picture, box)
+
+    def locate(self, picture: Picture, expected: Box) -> Sighting:
+        view = self._view(picture, self._window(expected))
+        response = self._fourier.response(self._correlate(view.spectrum))
+        if view.bins is not None:
+            colours = self._colours.response(view.bins, *self._cells(expected), self.zoom)
+            response += self._tuning.colour_weight * colours
+        peak = find_peak(response)
+        quality = self._quality(peak)
+        self._searched = weakref.ref(picture), view, quality
+        box = expected.moved(peak.dx * view.window.w, peak.dy * view.window.h)
+        confidence = self._confidence.of(quality)
+        if confidence >= SURE:
+            for turn, (every, sizer) in enumerate(self._sizers):
+                if (self._lessons + turn) % every == 0:
+                    box = sizer.measure(picture, box)
+        return Sighting(box, confidence, confidence >= SURE, self.name)
+
+    def learn(self, picture: Picture, box: Box) -> None:
+        window = self._window(box)
+        spectrum = None
+        if self._searched and self._searched[0]() is picture:
+            _, view, quality = self._searched
+            self._confidence.learn(quality)
+            spectrum = self._recentred(view, window)
+            for _, sizer in self._sizers:
+                sizer.learn()
+        if spectrum is None:
+            spectrum = self._view(picture, window).spectrum
+        self._searched = None
+        self._lessons += 1
+        if self._lessons % COLOUR_EVERY == 0:
+            self._learn_colours(picture, box, COLOUR_RATE)
+        self._train(spectrum, max(self._tuning.rate, WARM / (self._lessons + 1)))
+
+    def reanchor(self, picture: Picture, box: Box) -> None:
+        tuning = self._tuning
+        self._lessons = 0
+        self._searched: tuple[weakref.ref[Picture], View, float] | None = None
+        self._confidence = Confidence(self.usual_quality, self.least_usual_quality, tuning.sure_share)
+        sizers = (tuning.scale_every, 1, SCALE_GAIN), (tuning.aspect_every, -1, ASPECT_GAIN)
+        self._sizers = [(every, ScaleFilter(picture, box, stretch, gain)) for every, stretch, gain in sizers if every]
+        if tuning.colour_weight:
+            self._colours = ColourModel()
+        self._learn_colours(picture, box, 1.0)
+        self._start(picture, self._window(box))
+
+    @abstractmethod
+    def _start(self, picture: Picture, window: Box) -> None:
+        """Solve for the first filter."""
+
+    @abstractmethod
+    def _train(self, spectrum: Array, rate: float) -> None:
+        """Blend a window that is centred on the target into the filter."""
+
+    @abstractmethod
+    def _correlate(self, spectrum: Array) -> Array:
+        """The spectrum of the filter's response to a window."""
+
+    def _quality(self, peak: Peak) -> float:
+        return peak.height
+
+    def _view(self, picture: Picture, window: Box) -> View:
+        channels, colour = cell_features(picture, window, (self._tuning.side, self._tuning.side))
+        channels *= self._fourier.hann
+        return View(
+            window, self._fourier.forward(channels), colour_bins(colour) if self._tuning.colour_weight else None
+        )
+
+    def _learn_colours(self, picture: Picture, box: Box, rate: float) -> None:
+        if self._tuning.colour_weight:
+            bins = colour_bins(picture.colour(self._window(box), (self._tuning.side, self._tuning.side)))
+            self._colours.learn(bins, *self._cells(box), rate)
+            self._colours_learned(bins, self._cells(box))
+
+    def _colours_learned(self, bins: Array, cells: Size) -> None:  # noqa: B027
+        """For a subclass that makes more of the target's colours."""
+
+    def _window(self, box: Box) -> Box:
+        x, y, w, h = box
+        margin = self._tuning.context * math.sqrt(w * h)
+        return Box(x - margin / 2, y - margin / 2, w + margin, h + margin)
+
+    def _cells(self, box: Box) -> Size:
+        """The size of a box in the cells of its window."""
+        side, window = self._tuning.side, self._window(box)
+        return min(max(round(side * box.w / window.w), 2), side - 2), min(
+            max(round(side * box.h / window.h), 2), side - 2
+        )
+
+    def _recentred(self, view: View, window: Box) -> Array | None:
+        x, y, w, h = view.window
+        dx, dy = (window.x - x + (window.w - w) / 2) / w, (window.y - y + (window.h - h) / 2) / h
+        if max(abs(dx), abs(dy)) > REUSE_SHIFT or max(abs(window.w / w - 1), abs(window.h / h - 1)) > REUSE_ZOOM:
+            return None
+        return self._fourier.recentred(view.spectrum, dx, dy)

@@ -8,35 +8,30 @@ from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
 
-KEEP_EVERY = 4  # calls to `learn` for each view kept
 VIEWS_KEPT = 2
-TARGET_PX = 26  # the root of the target's area in a kept view
-CONTEXT = 1.6  # roots of the target's area added to each side's length; covers every method's window
-
-View = tuple[Picture, Box]
+TARGET_PX = 28  # the root of the target's area in a kept view
+CONTEXT = 1.5  # added to each side, in that root or in the side if longer; covers every fallback's window
 
 
-def keep_view(picture: Picture, box: Box) -> View:
+def keep_view(picture: Picture, box: Box) -> tuple[Picture, Box]:
     """A small copy of the target and its surroundings, and its box in that copy."""
-    zoom = TARGET_PX / math.sqrt(box.area)
+    zoom = min(TARGET_PX / math.sqrt(box.area), 4 * TARGET_PX / max(box.w, box.h))
     w, h = box.w * zoom, box.h * zoom
-    columns, rows = (2 * round(max(side + CONTEXT * TARGET_PX, 2 * side) / 2) for side in (w, h))
+    columns, rows = (2 * round((side + CONTEXT * max(side, TARGET_PX)) / 2) for side in (w, h))
     excerpt = picture.excerpt(Box.around(*box.centre, columns / zoom, rows / zoom), (columns, rows))
     return excerpt, Box.around(columns / 2, rows / 2, w, h)
 
 
 class Deferred:
-    """Holds the last few views of the target, and trains its method on them only when asked to locate."""
+    """A `Method` that holds on to its last few lessons, and trains on them only when it is asked to locate.
+
+    Give it pictures from `keep_view`, since a camera reuses its own.
+    """
 
     def __init__(self, build: Callable[[Picture, Box], Method]) -> None:
         self._build = build
         self._method: Method | None = None
-        self._views: deque[View] = deque(maxlen=VIEWS_KEPT)
-
-    def show(self, view: View) -> None:
-        if len(self._views) == VIEWS_KEPT:
-            self._method = None  # it has missed a view, so what it knows is stale
-        self._views.append(view)
+        self._views: deque[tuple[Picture, Box]] = deque(maxlen=VIEWS_KEPT)
 
     def locate(self, picture: Picture, expected: Box) -> Sighting:
         if self._method is None:
@@ -44,3 +39,13 @@ class Deferred:
         while self._views:
             self._method.learn(*self._views.popleft())
         return self._method.locate(picture, expected)
+
+    def learn(self, picture: Picture, box: Box) -> None:
+        if len(self._views) == VIEWS_KEPT:
+            self._method = None  # it has missed a lesson, so what it knows is stale
+        self._views.append((picture, box))
+
+    def reanchor(self, picture: Picture, box: Box) -> None:
+        self._method = None
+        self._views.clear()
+        self.learn(picture, box)

@@ -1,31 +1,81 @@
-"""What the filters see of a grey patch."""
+"""What the trackers see of a patch."""
+
+from functools import cache
 
 import cv2
 import numpy as np
 
-from edgetrack.picture import Array
+from edgetrack.geometry import Box, Size
+from edgetrack.picture import Array, Picture
 
-ORIENTATIONS = 8
+CELL_PX = 4
+# Edges are binned by orientation (half a turn), and more coarsely by direction (a full turn). OpenCV pools four
+# channels at a time, so the sum is a multiple of four.
+ORIENTATIONS = 6
+DIRECTIONS = 6
+DIRECTION_WEIGHT = 0.7
+EDGE_GAMMA = 0.7  # below 1, faint edges count for more
+EDGE_FLOOR = 4.0  # of 255; keeps sensor noise on a blank wall from being normalised into edges
+EDGE_CLIP = 0.5
+LUMA_WEIGHT = 1.0
+CHROMA_WEIGHT = 3.0
+CONTRAST_PX = 7
+CONTRAST_FLOOR = 0.03
+
+_LOG = np.log(np.arange(256, dtype=np.float32) + 10)
+_TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)[:, None, None] / 255
 
 
 def local_contrast(grey: Array) -> Array:
     """Each pixel against its neighbourhood, so that neither the light nor one strong edge decides a match."""
-    values = grey.astype(np.float32)
-    values -= cv2.blur(values, (7, 7))
-    values /= cv2.blur(np.abs(values), (7, 7)) + 4
+    values = cv2.LUT(grey, _LOG)
+    values -= cv2.blur(values, (CONTRAST_PX, CONTRAST_PX))
+    values /= cv2.blur(np.abs(values), (CONTRAST_PX, CONTRAST_PX)) + CONTRAST_FLOOR
     return values
 
 
-def gradient_histograms(grey: Array, cell: int) -> Array:
-    """(channel, row, column): edge strength in each orientation for each `cell` x `cell` pixels, then brightness."""
-    side = len(grey) // cell
-    dx, dy = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
-    strength, angle = cv2.cartToPolar(dx, dy)
-    strength /= cv2.blur(strength, (9, 9)) + 4
-    bins = (angle * (ORIENTATIONS / np.pi) + 0.5).astype(np.uint8) % ORIENTATIONS
-    votes = np.empty((ORIENTATIONS + 1, *grey.shape), np.float32)
-    np.multiply(bins == np.arange(ORIENTATIONS, dtype=np.uint8)[:, None, None], strength, out=votes[:-1])
-    votes[-1] = (grey - np.float32(grey.mean())) / 128
-    return cv2.resize(votes.reshape(-1, len(grey)), (side, side * len(votes)), interpolation=cv2.INTER_AREA).reshape(
-        -1, side, side
-    )
+def gradient_histograms(grey: Array) -> Array:
+    """(channel, row, column): the locally normalised edge strength in each bin, for each cell."""
+    rows, columns = len(grey) // CELL_PX, grey.shape[1] // CELL_PX
+    padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    across = cv2.addWeighted(padded[1:-1, 2:], 1, padded[1:-1, :-2], -1, 128)
+    down = cv2.addWeighted(padded[2:, 1:-1], 1, padded[:-2, 1:-1], -1, 128)
+    slopes = cv2.merge([across, down]).view("<u2").astype(np.intp)
+    votes = np.empty((len(_vote_tables()), *slopes.shape), np.uint32)
+    for table, plane in zip(_vote_tables(), votes, strict=True):
+        table.take(slopes, out=plane, mode="clip")
+    # The planes are stacked into one tall four-channel image, which OpenCV halves twice with its fastest code.
+    tall = votes.view(np.uint8).reshape(-1, grey.shape[1], 4)
+    pooled = cv2.pyrDown(cv2.resize(tall, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    cells = pooled.reshape(-1, rows, columns, 4).transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    cells = cells.reshape(-1, rows, columns)
+    cells *= 1 / np.sqrt(cv2.blur(np.add.reduce(cells * cells), (3, 3)) + EDGE_FLOOR**2)
+    return cv2.threshold(cells.reshape(-1, columns), EDGE_CLIP, 0, cv2.THRESH_TRUNC)[1].reshape(cells.shape)
+
+
+def cell_features(picture: Picture, box: Box, cells: Size) -> tuple[Array, Array]:
+    """Gradient histograms and mean Y, Cr and Cb for each cell of `box`, each channel less its mean.
+
+    Also the colour patch, with a pixel for each cell.
+    """
+    edges = gradient_histograms(picture.grey(box, (cells[0] * CELL_PX, cells[1] * CELL_PX)))
+    colour = picture.colour(box, cells)
+    channels = np.concatenate([edges, colour.transpose(2, 0, 1) * _TONE_WEIGHTS])
+    flat = channels.reshape(len(channels), -1)
+    flat -= cv2.reduce(flat, 1, cv2.REDUCE_AVG)
+    return channels, colour
+
+
+@cache
+def _vote_tables() -> list[Array]:
+    """For each pair of slopes, its votes: a byte for each bin, packed four to a word."""
+    down, across = np.mgrid[-128:128, -128:128].astype(np.float32).reshape(2, -1)
+    strength = 255 * np.minimum(np.hypot(across, down) / 128, 1) ** EDGE_GAMMA
+    turns = np.arctan2(down, across) / np.float32(2 * np.pi)
+    votes = []
+    for bins, position, weight in ((ORIENTATIONS, 2 * turns, 1), (DIRECTIONS, turns, DIRECTION_WEIGHT)):
+        for index in range(bins):
+            offset = position - index / bins
+            share = np.maximum(1 - bins * abs(offset - offset.round()), 0)
+            votes.append((weight * strength * share).round().astype(np.uint8))
+    return [np.stack(votes[first : first + 4], axis=1).view(np.uint32).ravel() for first in range(0, len(votes), 4)]

@@ -1,41 +1,59 @@
-"""KCF (Henriques et al. 2015): a correlation filter on gradient histograms."""
+"""KCF (Henriques et al. 2015): kernel ridge regression over every cyclic shift of a window."""
 
+from collections.abc import Callable
+
+import numpy as np
+
+from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
-from edgetrack.trackers.correlation import window_around
-from edgetrack.trackers.features import gradient_histograms
-from edgetrack.trackers.spectra import find_peak, fourier
+from edgetrack.trackers.correlation import CorrelationFilter, Tuning
+from edgetrack.trackers.spectra import Fourier, blend
 
-SIDE = 32
-CONTEXT = 1.5
-RATE = 0.04
-SURE_RATIO = 7.0
-_FOURIER = fourier(SIDE)
-_LABEL = _FOURIER.label(1.1)
+TUNING = Tuning(
+    side=24, context=1.8, sigma=0.75, rate=0.02, sure_share=0.5, colour_weight=0.3, scale_every=3, aspect_every=0
+)
+REGULARISER = 1e-4
+GAUSSIAN_SIGMA = 0.2
 
 
-class Kcf:
-    def __init__(self, picture: Picture, box: Box) -> None:
-        self.reanchor(picture, box)
+def linear_kernel(fourier: Fourier, x: Array, z: Array) -> Array:
+    """The spectrum of the mean product of `x` with each shift of `z`. Both are (channel, row, column) spectra."""
+    return np.add.reduce(z * x.conj()) * (1 / (len(x) * fourier.side**2))
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
-        window = window_around(expected, CONTEXT)
-        peak = find_peak(_FOURIER.inverse((self._spectrum(picture, window) * self._filter).sum(0)))
-        box = expected.moved(peak.dx * window.w, peak.dy * window.h)
-        ratio = peak.sidelobe_ratio
-        return Sighting(box, min(ratio / (2 * SURE_RATIO), 1), ratio >= SURE_RATIO, "kcf")
 
-    def learn(self, picture: Picture, box: Box, rate: float = RATE) -> None:
-        spectrum = self._spectrum(picture, window_around(box, CONTEXT))
-        mirror = spectrum.conj()
-        self._mirror: Array = (1 - rate) * self._mirror + rate * mirror
-        self._power: Array = (1 - rate) * self._power + rate * (spectrum * mirror).real.sum(0)
-        self._filter = self._mirror * _LABEL * (1 / (self._power + 20))
+def gaussian_kernel(fourier: Fourier, x: Array, z: Array) -> Array:
+    """The same for exp(-mean squared difference / sigma^2)."""
+    squares = (fourier.energy(x) + fourier.energy(z)) / (len(x) * fourier.side**2)
+    distances = np.maximum(squares - 2 * fourier.inverse(linear_kernel(fourier, x, z)), 0)
+    return fourier.forward(np.exp(distances * (-1 / GAUSSIAN_SIGMA**2)))
 
-    def reanchor(self, picture: Picture, box: Box) -> None:
-        self._mirror, self._power = _LABEL, _LABEL.real
-        self.learn(picture, box, 1.0)
 
-    def _spectrum(self, picture: Picture, window: Box) -> Array:
-        return _FOURIER.forward(gradient_histograms(picture.grey(window, (2 * SIDE, 2 * SIDE)), 2) * _FOURIER.hann)
+KERNELS: dict[str, Callable[[Fourier, Array, Array], Array]] = {"linear": linear_kernel, "gaussian": gaussian_kernel}
+
+
+class Kcf(CorrelationFilter):
+    name = "kcf"
+
+    def __init__(self, picture: Picture, box: Box, tuning: Tuning = TUNING, *, kernel: str = "linear") -> None:
+        if kernel not in KERNELS:
+            raise InputError(f"unknown kernel {kernel!r}: choose {' or '.join(KERNELS)}")
+        self._kernel = KERNELS[kernel]
+        super().__init__(picture, box, tuning)
+
+    def _start(self, picture: Picture, window: Box) -> None:
+        spectrum = self._view(picture, window).spectrum
+        self._solve(spectrum, self._kernel(self._fourier, spectrum, spectrum).real)
+
+    def _train(self, spectrum: Array, rate: float) -> None:
+        # Blending the divisor, not the quotient, keeps one window's empty frequencies from swamping the filter.
+        self_kernel = self._kernel(self._fourier, spectrum, spectrum).real
+        self._solve(blend(self._model, spectrum, rate), blend(self._self_kernel, self_kernel, rate))
+
+    def _solve(self, model: Array, self_kernel: Array) -> None:
+        self._model: Array = model
+        self._self_kernel: Array = self_kernel
+        self._alpha = self._label / (self_kernel + REGULARISER)
+
+    def _correlate(self, spectrum: Array) -> Array:
+        return self._kernel(self._fourier, self._model, spectrum) * self._alpha

@@ -1,41 +1,55 @@
-"""MOSSE (Bolme et al. 2010): one grey correlation filter."""
+"""MOSSE (Bolme et al. 2010): the one grey filter whose output is nearest to a sharp peak on all its samples."""
+
+import cv2
+import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
-from edgetrack.trackers.correlation import window_around
+from edgetrack.trackers.correlation import CorrelationFilter, Tuning, View
 from edgetrack.trackers.features import local_contrast
-from edgetrack.trackers.spectra import find_peak, fourier
+from edgetrack.trackers.spectra import Peak, blend, power
 
-SIDE = 40
-CONTEXT = 1.2
-RATE = 0.08
-SURE_RATIO = 7.0
-_FOURIER = fourier(SIDE)
-_LABEL = _FOURIER.label(1.5)
+TUNING = Tuning(side=40, context=1.3, sigma=1.3, rate=0.05, sure_share=0.5, scale_every=5)
+REGULARISER = 20.0
+# Degrees and zoom. One sample alone gives a filter that fits nothing but that sample.
+PERTURBATIONS = ((0, 1.0), (5, 1.03), (-5, 1.03), (3, 0.96), (-3, 0.96))
+HP = 0.5
+PP = 0.5
 
 
-class Mosse:
-    def __init__(self, picture: Picture, box: Box) -> None:
-        self.reanchor(picture, box)
+class Mosse(CorrelationFilter):
+    name = "mosse"
+    zoom = 1
+    usual_quality = 0.35
+    least_usual_quality = 0.25
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
-        window = window_around(expected, CONTEXT)
-        peak = find_peak(_FOURIER.inverse(self._spectrum(picture, window) * self._filter))
-        box = expected.moved(peak.dx * window.w, peak.dy * window.h)
-        ratio = peak.sidelobe_ratio
-        return Sighting(box, min(ratio / (2 * SURE_RATIO), 1), ratio >= SURE_RATIO, "mosse")
+    def __init__(self, picture: Picture, box: Box, tuning: Tuning = TUNING) -> None:
+        super().__init__(picture, box, tuning)
 
-    def learn(self, picture: Picture, box: Box, rate: float = RATE) -> None:
-        spectrum = self._spectrum(picture, window_around(box, CONTEXT))
-        mirror = spectrum.conj()
-        self._mirror: Array = (1 - rate) * self._mirror + rate * mirror
-        self._power: Array = (1 - rate) * self._power + rate * (spectrum * mirror).real
-        self._filter = self._mirror * _LABEL * (1 / (self._power + 20))
+    def _start(self, picture: Picture, window: Box) -> None:
+        patch = self._patch(picture, window)
+        middle = ((len(patch) - 1) / 2,) * 2
+        warps = (cv2.getRotationMatrix2D(middle, degrees, zoom) for degrees, zoom in PERTURBATIONS)
+        samples = np.array([cv2.warpAffine(patch, warp, patch.shape) for warp in warps])
+        spectra = self._fourier.forward(samples * self._fourier.hann)
+        self._solve(spectra.mean(0), power(spectra).mean(0))
 
-    def reanchor(self, picture: Picture, box: Box) -> None:
-        self._mirror, self._power = _LABEL, _LABEL.real
-        self.learn(picture, box, 1.0)
+    def _train(self, spectrum: Array, rate: float) -> None:
+        self._solve(blend(self._mean, spectrum, rate), blend(self._power, power(spectrum), rate))
 
-    def _spectrum(self, picture: Picture, window: Box) -> Array:
-        return _FOURIER.forward(local_contrast(picture.grey(window, (SIDE, SIDE))) * _FOURIER.hann)
+    def _solve(self, mean: Array, mean_power: Array) -> None:
+        self._mean: Array = mean
+        self._power: Array = mean_power
+        self._filter = mean.conj() * (self._label / (mean_power + REGULARISER))
+
+    def _correlate(self, spectrum: Array) -> Array:
+        return spectrum * self._filter
+
+    def _quality(self, peak: Peak) -> float:
+        return max(peak.height, 0) ** HP * (max(peak.sidelobe_ratio, 0) / 35) ** PP
+
+    def _view(self, picture: Picture, window: Box) -> View:
+        return View(window, self._fourier.forward(self._patch(picture, window) * self._fourier.hann), None)
+
+    def _patch(self, picture: Picture, window: Box) -> Array:
+        return local_contrast(picture.grey(window, (self._tuning.side, self._tuning.side)))

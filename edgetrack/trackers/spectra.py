@@ -3,9 +3,12 @@
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edgetrack.picture import Array
+
+NEARNESS_SIGMA = 0.5  # of the window's side
 
 
 class Fourier:
@@ -14,16 +17,17 @@ class Fourier:
     At these sizes two matrix products beat an FFT call for each channel several times over.
     """
 
-    def __init__(self, side: int) -> None:
+    def __init__(self, side: int, zoom: int = 1) -> None:
+        """`response` has `zoom` samples for each one of the patch."""
         self.side = side
-        kept = side // 2 + 1
-        basis = np.exp(-2j * np.pi * np.outer(np.arange(side), np.arange(side)) / side)
-        self._down = basis.astype(np.complex64)
-        self._up = (basis.conj() / side).astype(np.complex64)
+        self._frequencies = np.fft.fftfreq(side, 1 / side)
+        self._kept = side // 2 + 1
+        self._down = self._waves(np.arange(side)).conj()
         # Real and imaginary parts side by side, so that a real product can be viewed as a complex one.
-        self._across = np.ascontiguousarray(self._down[:, :kept]).view(np.float32)
-        twice = np.where(np.arange(kept) * 2 % side == 0, 1, 2)  # columns that stand for their mirror image too
-        self._back = np.ascontiguousarray((self._across * np.repeat(twice, 2) / side).T, np.float32)
+        self._across = np.ascontiguousarray(self._down[:, : self._kept]).view(np.float32)
+        self._up, self._back = self._synthesis(np.arange(side))
+        self._shifts_up, self._shifts_back = self._synthesis(np.arange(side * zoom) / zoom - side / 2)
+        self._turns = (2j * np.pi * self._frequencies).astype(np.complex64)
         taper = np.hanning(side + 2)[1:-1]
         self.hann: Array = np.outer(taper, taper).astype(np.float32)
 
@@ -33,13 +37,47 @@ class Fourier:
     def inverse(self, spectrum: Array) -> Array:
         return (self._up @ spectrum).view(np.float32) @ self._back
 
+    def response(self, spectrum: Array) -> Array:
+        """The inverse, interpolated, and rolled so that no shift lies in the middle."""
+        return (self._shifts_up @ spectrum).view(np.float32) @ self._shifts_back
+
+    def at_origin(self, spectrum: Array) -> Array:
+        """The inverse at (0, 0) alone."""
+        return np.add.reduce(spectrum.real @ self._back[::2, 0], -1) / self.side
+
+    def energy(self, spectrum: Array) -> float:
+        """The sum of the squares of the values behind a spectrum."""
+        return float(self.at_origin(power(spectrum)).sum())
+
+    def recentred(self, spectrum: Array, dx: float, dy: float) -> Array:
+        """The spectrum of the same patch with its window moved by these shares of its side."""
+        return spectrum * (np.exp(self._turns * dy)[:, None] * np.exp(self._turns[: self._kept] * dx))
+
     def label(self, sigma: float) -> Array:
-        """The spectrum of the wanted response: a Gaussian of height 1 at (side // 2, side // 2), which is no shift."""
-        bell = np.exp(-0.5 * ((np.arange(self.side) - self.side // 2) / sigma) ** 2)
-        return self.forward(np.outer(bell, bell).astype(np.float32))
+        """The spectrum of the wanted response, a Gaussian of height 1 at no shift. It is real."""
+        bell = np.exp(-0.5 * (self._frequencies / sigma) ** 2)
+        return np.ascontiguousarray(self.forward(np.outer(bell, bell).astype(np.float32)).real)
+
+    def _waves(self, positions: Array) -> Array:
+        return np.exp(2j * np.pi * np.outer(positions, self._frequencies) / self.side).astype(np.complex64)
+
+    def _synthesis(self, positions: Array) -> tuple[Array, Array]:
+        waves = self._waves(positions) / self.side
+        mirrored = np.arange(self._kept) * 2 % self.side > 0  # columns that stand for their mirror image too
+        half = np.ascontiguousarray(waves[:, : self._kept].conj() * (1 + mirrored), np.complex64)
+        return waves, np.ascontiguousarray(half.view(np.float32).T)
 
 
 fourier = cache(Fourier)
+
+
+def power(spectrum: Array) -> Array:
+    return (spectrum * spectrum.conj()).real
+
+
+def blend(old: Array, new: Array, rate: float) -> Array:
+    """A running mean, as a new array."""
+    return old + rate * (new - old)
 
 
 class Peak(NamedTuple):
@@ -54,20 +92,28 @@ class Peak(NamedTuple):
 def vertex(before: float, top: float, after: float) -> float:
     """Where the parabola through three evenly spaced values peaks, in steps from the middle one."""
     curvature = 2 * top - before - after
-    return 0.5 * (after - before) / curvature if curvature > 0 else 0.0
+    return min(max(0.5 * (after - before) / curvature, -1.0), 1.0) if curvature > 0 else 0.0
+
+
+@cache
+def _nearness(side: int) -> Array:
+    bell = np.exp(-0.5 * ((np.arange(side) / side - 0.5) / NEARNESS_SIGMA) ** 2)
+    return np.outer(bell, bell).astype(np.float32)
 
 
 def find_peak(response: Array) -> Peak:
+    """The highest peak, or the one nearer the middle of two that are much alike."""
     side = len(response)
-    row, column = divmod(int(response.argmax()), side)
+    row, column = divmod(int((response * _nearness(side)).argmax()), side)
     at = response.item
     top = at(row, column)
-    dx = column - side // 2 + vertex(at(row, column - 1), top, at(row, (column + 1) % side))
-    dy = row - side // 2 + vertex(at(row - 1, column), top, at((row + 1) % side, column))
-    reach = side // 9
-    lobe = response[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1].ravel()
-    flat = response.ravel()
-    count = flat.size - lobe.size
-    mean = (float(flat.sum()) - float(lobe.sum())) / count
-    variance = (float(flat @ flat) - float(lobe @ lobe)) / count - mean * mean
-    return Peak(dx / side, dy / side, top, (top - mean) / (max(variance, 0) ** 0.5 + 1e-4))
+    dx = column - side / 2 + vertex(at(row, column - 1), top, at(row, (column + 1) % side))
+    dy = row - side / 2 + vertex(at(row - 1, column), top, at((row + 1) % side, column))
+    reach = side // 10
+    sidelobe = response.copy()
+    lobe = sidelobe[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+    lobe.fill(0)
+    count = response.size - lobe.size
+    mean = cv2.sumElems(sidelobe)[0] / count
+    variance = cv2.norm(sidelobe, cv2.NORM_L2SQR) / count - mean * mean
+    return Peak(dx / side, dy / side, top, (top - mean) / (max(variance, 0) ** 0.5 + 1e-3))

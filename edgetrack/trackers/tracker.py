@@ -6,37 +6,48 @@ from collections.abc import Callable, Iterable
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Method, Sighting
-
-MIN_SIDE_PX = 4
+from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.pursuit import MIN_SIDE_PX, Pursuit
 
 
 class Tracker:
-    """Follows one target. It lets its method learn only from frames where the method is sure."""
+    """Follows one target. Images are uint8 BGR or grey arrays, or `Picture`s."""
 
-    def __init__(self, name: str, build: Callable[[Picture, Box], Method]) -> None:
+    def __init__(self, name: str, build: Callable[[Picture, Box], Pursuit]) -> None:
         self.name, self._build = name, build
-        self._method: Method | None = None
+        self._pursuit: Pursuit | None = None
         self.sighting = Sighting(Box(0, 0, 0, 0), 0.0, False, name)
 
     @property
     def confidence(self) -> float:
+        """0..1, for the last image."""
         return self.sighting.confidence
 
+    @property
+    def angle(self) -> float | None:
+        """From `camshift`: degrees clockwise from the x axis to the target's long axis, 0..180."""
+        return self.sighting.angle
+
     def init(self, image: Array | Picture, box: Iterable[float]) -> None:
+        """Start afresh on the part of `box` (x, y, w, h) that lies in the image."""
         picture = _as_picture(image)
         target = _checked_box(box, picture)
-        self._method = self._build(picture, target)
+        self._pursuit = self._build(picture, target)
+        self._size = picture.width, picture.height
         self.sighting = Sighting(target, 1.0, True, self.name)
 
     def update(self, image: Array | Picture) -> tuple[bool, Box]:
-        if self._method is None:
+        """Whether the target is in this image, and its box: the last one, if it is not."""
+        if self._pursuit is None:
             raise InputError("the tracker has no target yet: call init(image, box) before update(image)")
         picture = _as_picture(image)
-        self.sighting = self._method.locate(picture, self.sighting.box)
-        if self.sighting.sure:
-            self._method.learn(picture, self.sighting.box)
-        return self.sighting.sure, self.sighting.box
+        if (picture.width, picture.height) != self._size:
+            raise InputError(
+                f"the image is {picture.width}x{picture.height}, but the target was given in one of "
+                f"{self._size[0]}x{self._size[1]}: call init(image, box) again"
+            )
+        found, self.sighting = self._pursuit.step(picture)
+        return found, self.sighting.box
 
 
 def _as_picture(image: Array | Picture) -> Picture:

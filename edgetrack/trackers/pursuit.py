@@ -1,0 +1,97 @@
+"""Following one target from frame to frame: where to look, when to learn, and when to admit a loss."""
+
+import math
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Picture
+from edgetrack.trackers.base import Method, Sighting
+
+MIN_SIDE_PX = 4
+MOMENTUM = 0.5  # the share of the recent velocity that is expected to last
+VELOCITY_RATE = 0.5
+LEAST_IN_VIEW = 0.3  # of the box's area
+# An unsure sighting is still reported from this confidence, which rises as the doubt goes on.
+FIRST_FOUND = 0.25
+LAST_FOUND = 0.35
+PATIENCE_FRAMES = 10
+# After a weak frame, windows are tried on a spiral around the last box. Distances are in roots of its area.
+PROBES = 2
+FIRST_REACH = 1.2
+REACH_GROWTH = 0.05
+MAX_REACH = 3.0
+GOLDEN_ANGLE = 2.39996
+WORTH_A_SECOND_LOOK = 0.4
+WORTH_A_JUMP = 0.6
+RELOOK = 0.15
+
+
+class Pursuit:
+    """Drives a method, which learns only from frames where it is sure."""
+
+    def __init__(self, method: Method, picture: Picture, box: Box) -> None:
+        self._method, self._box = method, box
+        self._velocity = 0.0, 0.0
+        self._doubtful_frames = self._probes = 0
+
+    def step(self, picture: Picture) -> tuple[bool, Sighting]:
+        """Whether the target was found, and where. The box stays put while it is lost."""
+        last, (vx, vy) = self._box, self._velocity
+        sighting = self._look(picture, last.moved(MOMENTUM * vx, MOMENTUM * vy))
+        box = _within_limits(sighting.box, picture)
+        in_view = box.clipped(picture.width, picture.height).area >= LEAST_IN_VIEW * box.area
+        if sighting.sure and in_view:
+            self._doubtful_frames = 0
+            self._learn(picture, box)
+        else:
+            self._doubtful_frames += 1
+            if not in_view or not self._plausible(sighting):
+                self._velocity = 0.0, 0.0
+                return False, Sighting(last, sighting.confidence if in_view else 0.0, False, sighting.tracker)
+        (x, y), (last_x, last_y) = box.centre, last.centre
+        if math.hypot(x - last_x, y - last_y) > 1.5 * math.sqrt(box.area):  # found anew, not seen to move
+            self._velocity = 0.0, 0.0
+        else:
+            self._velocity = vx + VELOCITY_RATE * (x - last_x - vx), vy + VELOCITY_RATE * (y - last_y - vy)
+        self._box = box
+        return True, sighting if box is sighting.box else sighting._replace(box=box)
+
+    def _look(self, picture: Picture, expected: Box) -> Sighting:
+        sighting = self._method.locate(picture, expected)
+        return sighting if sighting.sure else self._look_wider(picture, sighting, PROBES)
+
+    def _look_wider(self, picture: Picture, weak: Sighting, probes: int) -> Sighting:
+        places = (self._next_probe() for _ in range(probes))
+        best = max(weak, *(self._method.locate(picture, place) for place in places), key=lambda s: s.confidence)
+        if best is weak:
+            if self._doubtful_frames == 0 and RELOOK:
+                again = self._method.locate(picture, weak.box)
+                return again if again.confidence > weak.confidence else weak
+        elif best.confidence >= WORTH_A_SECOND_LOOK:
+            # A target near a window's edge is faint, so it is judged from a window of its own.
+            best = self._method.locate(picture, best.box)
+            if best.sure and best.confidence >= WORTH_A_JUMP:
+                return best
+        return weak
+
+    def _next_probe(self) -> Box:
+        self._probes += 1
+        reach = min(FIRST_REACH + REACH_GROWTH * self._doubtful_frames, MAX_REACH) * math.sqrt(self._box.area)
+        reach *= 0.5 + 0.5 * (self._probes * 0.37 % 1)  # nearer places get their turn too
+        angle = self._probes * GOLDEN_ANGLE
+        return self._box.moved(reach * math.cos(angle), reach * math.sin(angle))
+
+    def _plausible(self, sighting: Sighting) -> bool:
+        doubt = min(self._doubtful_frames / PATIENCE_FRAMES, 1)
+        return (
+            sighting.confidence >= FIRST_FOUND + doubt * (LAST_FOUND - FIRST_FOUND) and sighting.tracker != "meanshift"
+        )
+
+    def _learn(self, picture: Picture, box: Box) -> None:
+        self._method.learn(picture, box)
+
+
+def _within_limits(box: Box, picture: Picture) -> Box:
+    if MIN_SIDE_PX <= box.w <= picture.width and MIN_SIDE_PX <= box.h <= picture.height:
+        return box
+    w, h = min(max(box.w, MIN_SIDE_PX), picture.width), min(max(box.h, MIN_SIDE_PX), picture.height)
+    return Box.around(*box.centre, w, h)

@@ -1,0 +1,79 @@
+"""TLD (Kalal, Mikolajczyk and Matas 2012): a short-term tracker teaches a detector, which finds the target again."""
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Picture
+from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.detector import Detector, Match
+from edgetrack.trackers.pursuit import Pursuit
+
+POSITIVE_EVERY = 5  # sure frames between looks at the target for a new example
+SURVEY_EVERY = 20  # sure frames between scans for lookalikes, and for the target in case the tracker has drifted
+ELSEWHERE = 0.2  # overlap with the target's box below which a hit is something else
+CANDIDATE = 0.4  # the similarity from which a hit is shown to the short-term tracker
+RECOGNISED = 0.6  # the similarity from which the detector's word is enough
+MARGIN = 0.05  # by which a hit must be more like the target than like any negative
+DRIFT_MARGIN = 0.15  # by which a hit must be more like the early target than the tracked box is
+JUMP = 0.55
+RECONF = 0.3
+NPROBES = 1
+TILES = 1
+
+
+class LongTermPursuit(Pursuit):
+    def __init__(self, method: Method, picture: Picture, box: Box) -> None:
+        super().__init__(method, picture, box)
+        self._detector = Detector(picture, box)
+        self._sure_frames = 0
+        self._learn_negatives(self._detector.scan(picture, box), box)
+
+    def _look(self, picture: Picture, expected: Box) -> Sighting:
+        sighting = self._method.locate(picture, expected)
+        if sighting.sure:
+            self._sure_frames += 1
+            return self._survey(picture, sighting) if self._sure_frames % SURVEY_EVERY == 0 else sighting
+        if self._doubtful_frames == 0:
+            self._detector.restart_sweep()
+        if self._doubtful_frames < 2 or self._doubtful_frames % 4 == 0:
+            sighting = self._look_wider(picture, sighting, NPROBES + (self._doubtful_frames < 2))
+            if sighting.sure or self._doubtful_frames >= 2:
+                return sighting
+        hits = [hit for _ in range(TILES) for hit in self._detector.scan(picture, self._box)]
+        return self._confirm(picture, hits) or sighting
+
+    def _confirm(self, picture: Picture, hits: list[Match]) -> Sighting | None:
+        """The best hit, placed exactly by the short-term tracker, if the two agree that it is the target."""
+        hits = [hit for hit in hits if hit.positive >= max(CANDIDATE, hit.negative)]
+        if not hits:
+            return None
+        sighting = self._method.locate(picture, max(hits, key=lambda hit: hit.positive).box)
+        match = self._detector.match(picture, sighting.box)
+        if match.positive < max(CANDIDATE, match.negative + MARGIN):
+            return None
+        if sighting.confidence >= (RECONF if match.positive >= RECOGNISED else JUMP):
+            return sighting._replace(confidence=max(sighting.confidence, 0.5), sure=True, tracker="tld")
+        return None
+
+    def _survey(self, picture: Picture, tracked: Sighting) -> Sighting:
+        here = self._detector.match(picture, tracked.box)
+        hits = self._detector.scan(picture, tracked.box)
+        better = [
+            hit
+            for hit in hits
+            if hit.early >= max(here.early + DRIFT_MARGIN, RECOGNISED) and hit.box.overlap(tracked.box) < 0.5
+        ]
+        if sighting := self._confirm(picture, better):
+            return sighting
+        self._learn_negatives([hit for hit in hits if hit.early < here.early], tracked.box)
+        return tracked
+
+    def _learn(self, picture: Picture, box: Box) -> None:
+        super()._learn(picture, box)
+        if self._sure_frames % POSITIVE_EVERY == 1:
+            match = self._detector.match(picture, box)
+            if match.positive > match.negative:
+                self._detector.learn(match, is_target=True)
+
+    def _learn_negatives(self, hits: list[Match], target: Box) -> None:
+        for hit in hits:
+            if hit.box.overlap(target) < ELSEWHERE:
+                self._detector.learn(hit, is_target=False)
