@@ -62,8 +62,8 @@ class DemoScene:
         self.fps, self._rotate, self._unread = fps or FPS, rotate, 0
         random = np.random.default_rng(SEED)
         scenery, self._in_front = garden.paint(random)
-        noise = (random.standard_normal((*scenery.shape[:2], 1), np.float32) for _ in range(NOISE_PATTERNS))
-        self._sceneries = [np.clip(scenery + NOISE_LEVEL * pattern, 0, 255).astype(np.uint8) for pattern in noise]
+        noise = (random.standard_normal(scenery.shape[:2], np.float32) for _ in range(NOISE_PATTERNS))
+        self._sceneries = [garden.brightened(scenery, NOISE_LEVEL * pattern) for pattern in noise]
 
     def read(self, not_before: float) -> Frame:
         index = first_index(not_before, self.fps, self._unread)

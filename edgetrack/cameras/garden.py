@@ -68,7 +68,12 @@ def paint(random: np.random.Generator) -> tuple[Array, Array]:
     in_front = (image != scenery).any(axis=2).astype(np.uint8)
     grain: Array = cv2.GaussianBlur(random.standard_normal((HEIGHT, WIDTH), np.float32), (0, 0), 0.8)
     grain *= np.linspace(1, 11, HEIGHT, dtype=np.float32)[:, None]
-    return np.clip(image + grain[..., None], 0, 255).astype(np.uint8), in_front
+    return brightened(image, grain), in_front
+
+
+def brightened(image: Array, levels: Array) -> Array:
+    """Each pixel made lighter or darker by its own amount."""
+    return cv2.merge([cv2.add(channel, levels, dtype=cv2.CV_8U) for channel in cv2.split(image)])
 
 
 def draw_person(image: Array, outfit: Outfit, x: float, y: float, speed: float) -> None:
