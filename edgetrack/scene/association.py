@@ -29,6 +29,7 @@ SCRAP_SHARE = 0.4  # of a track's area
 SMALL_PIECE_SHARE = 0.25  # of the rest of the body
 MAX_STRETCH = 1.15  # pieces that have drifted further apart than this are two objects
 UPRIGHT_ASPECT = 1.8
+LOOSE_S = 1.2  # or that travel apart for this long, which is more than it takes to pass a post
 PAIR_S = 0.4  # so are two upright bodies side by side for this long
 
 
@@ -128,6 +129,11 @@ def _holds_together(claim: Claim, blob: Blob) -> bool:
     loose = [gaps[0] > (seam if blob.area < SMALL_PIECE_SHARE * claim.area else 0), gaps[1] > seam]
     if any(loose[axis] and joined[axis + 2] > MAX_STRETCH * track.box[axis + 2] for axis in (0, 1)):
         return False
+    if any(loose) and not track.is_still:
+        wide = max(gaps) > 2 * seam
+        claim.looks_like_two |= wide
+        if not blob.stirring or (wide and track.t - track.whole_t > LOOSE_S):
+            return False
     claim.loose = [old or new for old, new in zip(claim.loose, loose, strict=True)]
     return True
 

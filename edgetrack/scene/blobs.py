@@ -36,7 +36,7 @@ def find_blobs(foreground: Foreground) -> list[Blob]:
     outlines = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     blobs = []
     for whole in sorted((o for o in outlines if len(o) >= MIN_OUTLINE_PX), key=len, reverse=True)[:MAX_BLOBS]:
-        for outline in _split_pair(_without_shadow(whole, foreground), foreground.mask):
+        for outline in _split_pair(_without_shadow(whole, foreground)):
             x, y, w, h = cv2.boundingRect(outline)
             area = round(cv2.contourArea(outline) + len(outline) / 2 + 1)  # Pick's theorem
             blobs.append(Blob(Box(x, y, w, h), area, outline, count(foreground.stirring[y : y + h, x : x + w])))
@@ -55,12 +55,14 @@ def _without_shadow(outline: Array, foreground: Foreground) -> Array:
     return outline[(columns >= body[0]) & (columns <= body[-1])]
 
 
-def _split_pair(outline: Array, mask: Array) -> tuple[Array, ...]:
+def _split_pair(outline: Array) -> tuple[Array, ...]:
     """Cut two upright bodies apart at the thin column between them."""
     x, y, w, h = cv2.boundingRect(outline)
     if h < MIN_BODY_HEIGHT_PX or not PAIR_WIDTHS[0] * h <= w <= PAIR_WIDTHS[1] * h:
         return (outline,)
-    fill = np.count_nonzero(mask[y : y + h, x : x + w], axis=0)
+    fill = cv2.drawContours(np.zeros((h, w), np.uint8), [outline], -1, (1,), cv2.FILLED, offset=(-x, -y)).sum(
+        axis=0, dtype=int
+    )
     lower_peak = np.minimum(np.maximum.accumulate(fill), np.maximum.accumulate(fill[::-1])[::-1])
     margin = round(PAIR_MIN_BODY_WIDTH * h)
     cut = margin + int((lower_peak - fill)[margin:-margin].argmax())

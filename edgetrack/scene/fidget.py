@@ -4,6 +4,7 @@ They give themselves away by changing pose: a part of the picture slides a littl
 A fan, a curtain or a bush never holds; a screen or a clock changes without sliding.
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import cv2
@@ -12,7 +13,7 @@ import numpy as np
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.background import Background
-from edgetrack.scene.view import above, count, region
+from edgetrack.scene.view import CELL_PX, above, cells, count, region
 
 INTERVAL_S = 0.45
 MAX_INTERVAL_S = 1.1  # two views further apart do not show that anything held still between them
@@ -27,8 +28,11 @@ FLOW_WINDOW_PX = 9
 FLOW_RANGE_PX = (0.5, 10.0)
 MAX_UNEXPLAINED = 0.5  # of the difference, once the slide is undone
 MIN_SLID_SHARE = 0.4
-SPOT_REACH_PX = 12
+SPOT_REACH_PX = 20
 SPOT_MEMORY_S = 30.0
+ACTIVITY_KEPT = 20
+MIN_ACTIVITY_SEEN = 8
+LULL_SHARE = 0.2  # someone's quieter moments have less than this share of the movement of their busiest
 SEPARATE_S = 1.0  # changes closer together than this are one
 _NEAR = np.ones((7, 7), np.uint8)
 
@@ -46,7 +50,7 @@ class Fidgets:
     def __init__(self, luma: Array, t: float) -> None:
         self.spots: list[Spot] = []
         self.unsettled = False  # whether a new pose needs a second look
-        self._moved = np.zeros_like(luma)
+        self._activity: deque[Array] = deque(maxlen=ACTIVITY_KEPT)  # how much of each cell moved
         self._pose, self._last, self._t = luma.copy(), luma, t
 
     def observe(self, luma: Array, background: Background, passers: list[Box], t: float) -> None:
@@ -55,8 +59,11 @@ class Fidgets:
             return
         for box in passers:
             self._pose[region(box)] = luma[region(box)]
-        moved_before, self._moved = self._moved, above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
-        moving = cv2.bitwise_or(self._moved, moved_before)
+        # Not each pixel's own noise, which would hide how a curtain keeps moving.
+        least = cv2.add(background.luma_floor, float(np.median(background.luma_noise[::8, ::8])))
+        step = cv2.absdiff(luma, self._last)
+        self._activity.append(cells(above(step, least)))
+        moving = above(step, background.luma_limit // 2)
         different = above(cv2.absdiff(luma, self._pose), background.luma_limit)
         shifted = cv2.subtract(different, moving)
         timely, self._last, self._t = t - self._t < MAX_INTERVAL_S, luma, t
@@ -70,8 +77,17 @@ class Fidgets:
         for box, pixels in changes:
             if count(moving[region(box)]) <= MAX_MOVING_SHARE * pixels:
                 if len(changes) <= MAX_CHANGES and not _in_foliage(box, background) and self._slid(luma, shifted, box):
-                    self.note(box, t)
+                    self._note(box, t)
                 self._pose[region(box)] = luma[region(box)]
+
+    def comes_in_bursts(self, box: Box) -> bool:
+        """Whether the movement here has lulls, once it has begun. That of a fan or a curtain has none."""
+        where = region(box.scaled(1 / CELL_PX, 1 / CELL_PX), 0.5)
+        levels = np.array([plane[where].sum() for plane in self._activity], float)
+        begun = levels[np.argmax(levels > LULL_SHARE * levels.max()) :]
+        return len(begun) >= MIN_ACTIVITY_SEEN and bool(
+            np.percentile(begun, 25) <= LULL_SHARE * np.percentile(begun, 90)
+        )
 
     def _slid(self, luma: Array, shifted: Array, box: Box) -> bool:
         points = np.argwhere(shifted[region(box)])[:, ::-1] + (round(box.x), round(box.y))
@@ -88,14 +104,19 @@ class Fidgets:
             points
         )
 
-    def note(self, box: Box, t: float) -> None:
-        near = [spot for spot in self.spots if max(spot.box.gaps(box)) < SPOT_REACH_PX]
+    def _note(self, box: Box, t: float) -> None:
+        near = [spot for spot in self.spots if is_near(spot.box, box)]
         for spot in near:
             box = box.joined(spot.box)
             self.spots.remove(spot)
         changes = max((spot.changes for spot in near), default=0)
         latest = max((spot.t for spot in near), default=-np.inf)
         self.spots.append(Spot(box, changes + 1, t) if t - latest >= SEPARATE_S else Spot(box, changes, latest))
+
+
+def is_near(one: Box, other: Box) -> bool:
+    """Whether both could be parts of one seated person."""
+    return max(one.gaps(other)) < SPOT_REACH_PX
 
 
 def _in_foliage(box: Box, background: Background) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from edgetrack.geometry import Box
-from edgetrack.scene.fidget import SPOT_REACH_PX, Fidgets, Spot
+from edgetrack.scene.fidget import Fidgets, Spot, is_near
 from edgetrack.scene.look import Look
 from edgetrack.scene.rest import LEFTOVER_S
 from edgetrack.scene.track import Track
@@ -56,8 +56,9 @@ class Sitters:
                 spot.t = -math.inf
             elif (
                 spot.changes >= (CHANGES_NEEDED_IF_EXPECTED if self.expected else CHANGES_NEEDED)
-                and not any(spot.box.shared_area(other.box) for other in others)
+                and not any(is_near(spot.box, other.box) for other in others)
                 and allowed(spot.box)
+                and fidgets.comes_in_bursts(spot.box)
             ):
                 new.append(self._seat(spot, look.t))
         return new
@@ -68,28 +69,26 @@ class Sitters:
 
     def explains(self, candidate: Track) -> bool:
         """Whether a candidate that has moved is only the arm or the head of someone who stays put."""
-        spots = self._fidgets.spots if self._fidgets else []
-        seats = [place.box for place in (*self.tracks, *spots)]
-        seat = next((box for box in seats if max(box.gaps(candidate.origin)) < SPOT_REACH_PX), None)
-        if seat is None or math.dist(candidate.origin.centre, candidate.box.centre) > GET_UP_SIZES * math.sqrt(
-            seat.area
-        ):
+        distance = math.dist(candidate.origin.centre, candidate.box.centre)
+        if sitter := self.at(candidate.origin):
+            return distance < GET_UP_SIZES * sitter.size
+        spot = self._lively_spot(candidate.origin)
+        if spot is None or distance >= GET_UP_SIZES * math.sqrt(spot.box.area):
             return False
-        if self._fidgets:
-            self._fidgets.note(Box(*map(round, candidate.box)), candidate.t)
+        spot.changes, spot.box = CHANGES_NEEDED, spot.box.joined(candidate.box)
         return True
 
     def at(self, box: Box) -> Track | None:
-        return next((track for track in self.tracks if max(track.box.gaps(box)) < SPOT_REACH_PX), None)
+        return next((track for track in self.tracks if is_near(track.box, box)), None)
 
     def take_over(self, track: Track) -> bool:
         """Keep a track that has run out of foreground, if it was only ever someone fidgeting."""
         box = track.history[-1][1]
-        for spot in self._fidgets.spots if self._fidgets and box.shared_area(track.origin) else ():
-            if spot.box.shared_area(box) and not self.at(spot.box):
-                self._seat(spot, track.t).id = track.id
-                return True
-        return False
+        spot = self._lively_spot(box) if is_near(box, track.origin) else None
+        if spot is None or self.at(spot.box):
+            return False
+        self._seat(spot, track.t).id = track.id
+        return True
 
     def doubles(self) -> list[Track]:
         """Sitters that have grown into an earlier one: they were its hands or its head."""
@@ -105,6 +104,15 @@ class Sitters:
         self.tracks.remove(track)
         self._disturbed.discard(track)
         del self._changes[track]
+        for spot in self._fidgets.spots if self._fidgets else ():
+            if spot.box.shared_area(track.box):
+                spot.changes = 0
+
+    def _lively_spot(self, box: Box) -> Spot | None:
+        if self._fidgets is None:
+            return None
+        near = (spot for spot in self._fidgets.spots if is_near(spot.box, box))
+        return next((spot for spot in near if self._fidgets.comes_in_bursts(spot.box)), None)
 
     def _seat(self, spot: Spot, t: float) -> Track:
         track = Track(spot.box, spot.box.area, t)

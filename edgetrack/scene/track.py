@@ -41,6 +41,7 @@ class Track:
         self.placed_by = "detection"
         self.confidence = 1.0
         self.sure = False  # whether a tracker recognised it in this frame
+        self.stirring_share = 1.0  # of a candidate's pixels, lately
         self.doubts = 0  # grows each time that it looks like a patch of light
         self.crowded = False  # whether it shares its blob
         self.t = self.born_t = t

@@ -25,6 +25,7 @@ CANDIDATE_MISS_S = 0.25
 CANDIDATE_REST_S = 1.5
 GHOST_STIRRING_SHARE = 0.03
 WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
+SCRAP_SHARE, SOFT_SCRAP_SHARE = 0.2, 0.6  # of a moving track's area
 PREDICT_S = 1.2
 EDGE_PREDICT_S = 0.3
 SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
@@ -58,6 +59,10 @@ class Tracks:
     def occupied_boxes(self) -> list[Box]:
         """Where the background cannot be seen."""
         return [track.box for track in self.objects + self._dormant]
+
+    @property
+    def promising_boxes(self) -> list[Box]:
+        return [track.box for track in self.all if not track.id and self._vetting.is_promising(track)]
 
     @property
     def is_searching(self) -> bool:
@@ -111,7 +116,8 @@ class Tracks:
             elif claim.tracks[0] not in self.all:
                 continue
             elif claim.tracks[0].id:
-                self._follow(claim.tracks[0], claim, look)
+                if not _is_scrap(claim, look):
+                    self._follow(claim.tracks[0], claim, look)
             else:
                 self._try_out(claim.tracks[0], claim, look)
         for track in [track for track in self.all if track.seen_t < look.t]:
@@ -182,6 +188,7 @@ class Tracks:
 
     def _try_out(self, track: Track, claim: Claim, look: Look) -> None:
         track.measure(claim.box, claim.area, look.framing)
+        track.stirring_share += 0.5 * (sum(blob.stirring for blob in claim.blobs) / claim.area - track.stirring_share)
         if look.stirs(claim.blobs):
             track.rest.stirred_t = look.t
         if look.t - track.rest.stirred_t > CANDIDATE_REST_S:
@@ -200,7 +207,7 @@ class Tracks:
             return
         track.signature = signature(look.foreground, track.box)
         unseen = [old for old in confirmed if old.seen_t <= track.born_t + 0.15 and old.seen_t < look.t]
-        sitter = self._sitters.at(track.origin)
+        sitter = self._sitters.at(track.origin.joined(track.box))
         old = sitter or self.identities.recognise(track, unseen)
         if old and old in self.objects:
             self._remove(old)
@@ -312,3 +319,12 @@ class Tracks:
             track.trust_tracker()
         else:
             track.confidence = 0.0
+
+
+def _is_scrap(claim: Claim, look: Look) -> bool:
+    """Whether this is only the dust or the shadow of something that has gone out of sight."""
+    track = claim.tracks[0]
+    share = claim.area / track.area
+    if track.is_still or track.is_young or share >= SOFT_SCRAP_SHARE or look.framing.touches(claim.box):
+        return False
+    return share < SCRAP_SHARE or look.judge(claim.blobs[0]) == "light"

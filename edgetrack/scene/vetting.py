@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import cv2
 
-from edgetrack.geometry import Box
+from edgetrack.geometry import Box, Point
 from edgetrack.scene.association import Claim
 from edgetrack.scene.blobs import SHADOW_TOP
 from edgetrack.scene.look import Look
@@ -20,6 +20,10 @@ BESIDE_CAUTION = 2.0  # what appears beside an object is often its arm or its re
 SHADOW_SHARE = 0.8
 MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
 ENTERING_GROWTH = 1.05
+PROMISING_S = 4.0
+PROMISING_AREA_PX, PROMISING_FILL = 30, 0.4
+PROMISING_CAUTION = 2.0
+PROMISING_STIRRING_SHARE = 0.45  # what is quicker than this is confirmed in time, or is a fan
 # Where many candidates have come to nothing, as in rain or round a screen, the next of their size needs more proof.
 MAX_FAILURES = 200
 FAILURE_MEMORY_S = 8.0
@@ -32,21 +36,31 @@ MAX_CAUTION = 6.0
 class Vetting:
     def __init__(self, settings: Detection, masked: Callable[[Box], bool]) -> None:
         self._settings, self._masked = settings, masked
-        self._failures: deque[tuple[float, Box]] = deque(maxlen=MAX_FAILURES)
+        self._failures: deque[tuple[float, Point, float]] = deque(maxlen=MAX_FAILURES)
 
     def note_failure(self, candidate: Track) -> None:
-        self._failures.append((candidate.t, candidate.box))
+        self._failures.append((candidate.t, candidate.box.centre, candidate.area))
 
     def allows(self, box: Box, framing: Framing) -> bool:
         """Whether the user's size limits and masks let an object start here."""
         fits = self._settings.min_size <= framing.share(box) <= self._settings.max_size
         return fits and not self._masked(framing.to_picture(box))
 
+    def is_promising(self, candidate: Track) -> bool:
+        """Whether it should be kept out of the background for now, lest something slow be learned as noise."""
+        solid = candidate.area > max(PROMISING_AREA_PX, PROMISING_FILL * candidate.box.area)
+        return (
+            solid
+            and candidate.stirring_share < PROMISING_STIRRING_SHARE
+            and 0 < candidate.t - candidate.born_t < PROMISING_S
+            and self._caution(candidate) < PROMISING_CAUTION
+        )
+
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
         if not has_travelled(candidate, look.framing, 1.0) or not self.allows(candidate.box, look.framing):
             return False
-        if self._may_outgrow_limit(candidate, look.framing) or _is_thread(claim):
+        if self._size_is_unknown(candidate, look.framing) or _is_thread(claim):
             return False
         neighbours = [
             other
@@ -60,17 +74,19 @@ class Vetting:
         candidate.doubts += {"thing": -1, "light": 2}.get(substance, 0)
         return substance == "thing" and candidate.doubts < 0
 
-    def _may_outgrow_limit(self, candidate: Track, framing: Framing) -> bool:
-        growing = candidate.box.area > ENTERING_GROWTH * candidate.history[-3][1].area
-        return self._settings.max_size < 1 and growing and framing.touches(candidate.box)
+    def _size_is_unknown(self, candidate: Track, framing: Framing) -> bool:
+        growth = candidate.box.area / candidate.history[-3][1].area
+        return (
+            self._settings.max_size < 1 and max(growth, 1 / growth) > ENTERING_GROWTH and framing.touches(candidate.box)
+        )
 
     def _caution(self, candidate: Track) -> float:
-        box, reach = candidate.box, FAILURE_REACH_SIZES * candidate.size + FAILURE_REACH_PX
+        centre, reach = candidate.box.centre, FAILURE_REACH_SIZES * candidate.size + FAILURE_REACH_PX
         alike = sum(
             candidate.t - t < FAILURE_MEMORY_S
-            and failed.area > FAILURE_AREA_SHARE * box.area
-            and math.dist(failed.centre, box.centre) < reach
-            for t, failed in self._failures
+            and area > FAILURE_AREA_SHARE * candidate.area
+            and math.dist(place, centre) < reach
+            for t, place, area in self._failures
         )
         return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
 

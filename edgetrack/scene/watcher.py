@@ -95,7 +95,7 @@ class Watcher:
         if not subtraction.is_warming_up(t):
             self._health = "ok"
         tracks.update(look)
-        subtraction.learn(look, tracks.occupied_boxes)
+        subtraction.learn(look, tracks.occupied_boxes + tracks.promising_boxes)
         if not self._is_busy(t) and not any(look.framing.shift):
             self._gate = Gate(picture, subtraction.background)
 

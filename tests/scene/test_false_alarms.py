@@ -84,7 +84,7 @@ NUISANCES = {
     "exposure hunting": [lit(lambda t: 1 + 0.3 * math.sin(2 * t))],
     "tree shadows": [lit(tree_shadows)],
     "headlights on a parked car": [parked_car, lit(lambda t: 0.25 + 1.3 * glow(110 * (t % 6) - 200, 160, 32))],
-    "rain": [lit(lambda t: 0.4), between(5, 99, rain)],
+    "rain": [lit(lambda t: 0.7), between(5, 99, rain)],
     "moth": [lit(lambda t: 0.4), between(5, 99, moth)],
     "web": [lit(lambda t: 0.4), between(5, 99, web)],
     "infrared": [between(6, 14, infrared)],

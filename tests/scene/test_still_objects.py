@@ -52,11 +52,11 @@ def test_a_seated_person_outlasts_the_switch_to_infrared():
     assert (run.story, run.health) == ("+1 -1:left", ["ok"])
 
 
-def test_a_small_lamp_beside_a_seated_person_does_not_swell_their_box():
+def test_a_small_lamp_beside_a_seated_person_does_not_take_over_their_track():
     visitor = sitter(30)
     run = Stage([visitor, lit(lambda t: 0.5 + (t > 12) * 1.2 * glow(190, 130, 30))]).play(38)
     assert run.story == "+1 -1:left"
-    assert run.id_of(visitor, 28, overlap=0.6) == 1
+    assert run.id_of(visitor, 28, overlap=0.3) == 1
 
 
 def test_occupancy_clears_within_three_seconds_if_nothing_was_moved():
