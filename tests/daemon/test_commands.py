@@ -84,7 +84,7 @@ def test_track_follows_a_box_or_an_id_until_it_is_dropped(sensor, stage, heard):
     walker = wait_until(lambda: heard.events("found")[1:])[0]["id"]
     assert heard.command("track", walker)["ok"]
     stage.walk_to(0.8)
-    wait_until(lambda: heard.events("box")[-1]["cx"] > 0.7, lambda: heard.events("found", "lost", "box"))
+    wait_until(lambda: heard.events("box")[-1]["cx"] > 0.7, lambda: heard.texts("box")[-5:] + heard.texts("lost"))
     assert heard.events("box")[-1]["id"] == walker
 
 

@@ -54,8 +54,8 @@ class Broker:
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
 
-    def subscribe(self, root="edgetrack/test", **options):
-        self._subscribers.append(Subscriber(self.open_port, root, **options))
+    def subscribe(self, root="edgetrack/test"):
+        self._subscribers.append(Subscriber(self.open_port, root))
         return self._subscribers[-1]
 
     def retained(self, root="edgetrack/test"):
@@ -95,20 +95,19 @@ class Message(NamedTuple):
 class Subscriber:
     """Collects everything under `root`, and comes back by itself after the broker does."""
 
-    def __init__(self, port, root, *, lasting=False):
-        """A `lasting` one has the broker keep its messages while it is away."""
+    def __init__(self, port, root):
         self.root, self.messages = root, []
-        self._subscribed = threading.Event()
-        self.client = Client(CallbackAPIVersion.VERSION2, "lasting" if lasting else "", clean_session=not lasting)
+        self.subscribed = threading.Event()
+        self.client = Client(CallbackAPIVersion.VERSION2)
         self.client.reconnect_delay_set(0.05, 0.2)
         self.client.on_connect = lambda client, *_: client.subscribe(f"{root}/#", qos=1)
-        self.client.on_subscribe = lambda *_: self._subscribed.set()
+        self.client.on_subscribe = lambda *_: self.subscribed.set()
         self.client.on_message = lambda _client, _data, m: self.messages.append(
             Message(m.topic.removeprefix(f"{root}/"), m.payload, m.retain, m.qos, time.time())
         )
         self.client.connect("127.0.0.1", port)
         self.client.loop_start()
-        assert self._subscribed.wait(PATIENCE)
+        assert self.subscribed.wait(PATIENCE)
 
     def texts(self, topic):
         return [message.text for message in self.messages if message.topic == topic]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.harness import CHECKOUT, PATIENCE, wait_until
 
@@ -34,6 +35,22 @@ def run_cli(folder, *arguments, env=None, **settings):
         encoding="utf-8",
         timeout=5 * PATIENCE,
     )
+
+
+class Usage(NamedTuple):
+    cpu_seconds: float  # of the threads that are alive
+    megabytes: float
+    peak_megabytes: float
+    threads: int
+    files: int
+
+
+def usage(pid):
+    folder = Path(f"/proc/{pid}")
+    status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+    nanoseconds = sum(int(path.read_text().split()[0]) for path in folder.glob("task/*/schedstat"))
+    now, peak = (int(status[key].split()[0]) / 1024 for key in ("VmRSS", "VmHWM"))
+    return Usage(nanoseconds / 1e9, now, peak, int(status["Threads"]), len(list((folder / "fd").iterdir())))
 
 
 class Daemon:
