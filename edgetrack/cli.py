@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import argparse
+import io
 import math
 import os
 import re
@@ -23,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The arrays are small, so a pool only burns CPU while it waits. numpy and OpenCV read these as they load.
     for variable in THREAD_POOL_VARIABLES:
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a zone's name may not fit the terminal's encoding
     try:
         arguments = _parser().parse_args(argv)
         return int(arguments.job(arguments) or 0)

@@ -19,10 +19,15 @@ class _Formatter(logging.Formatter):
         text = super().format(record)
         if not hasattr(record, "unredacted"):
             text = redact(text)
-        if "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty():  # the journal adds the time itself
+        if _goes_to_journal():  # which adds the time itself
             return f"<{_JOURNAL_PRIORITY.get(record.levelno, 3)}>{text}"
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         return f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {level}{text}"
+
+
+def _goes_to_journal() -> bool:
+    stream = os.fstat(sys.stderr.fileno())
+    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
 
 
 def start_logging(level: str) -> None:
@@ -45,7 +50,8 @@ class Trouble:
 
     def report(self, message: str) -> None:
         now = time.monotonic()
-        if self.current is None and now - self._cleared_at > QUIET_AFTER_RECOVERY:
+        # A fault that flickers stays quiet, but the log's last word must not be an all-clear that is long untrue.
+        if not self._needs_all_clear and now - self._cleared_at > QUIET_AFTER_RECOVERY:
             self._logged_at.clear()
         self.current = message
         self._logged_at = {text: at for text, at in self._logged_at.items() if now - at < REMINDER_INTERVAL}

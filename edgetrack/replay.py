@@ -1,5 +1,6 @@
 """`edgetrack replay`: the pipeline on a recording, as fast as it goes. It never touches stored state."""
 
+import signal
 import sys
 import time
 from collections import Counter
@@ -71,9 +72,12 @@ class _Playback:
         self._counts: Counter[str] = Counter()
         self._ids: set[int] = set()
         self._seconds, self._looked_at = 0.0, 0
+        self._is_interrupted = False
 
     def play(self, camera: Camera, show_progress: Callable[[int], object]) -> None:
         next_t = 0.0
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._interrupt)
         try:
             # A drawn video needs the frames that the pipeline skips; the events stay the same.
             while frame := camera.read(0.0 if self.on_every_frame else next_t):
@@ -84,6 +88,8 @@ class _Playback:
                     self.on_every_frame(frame)
                 self._seconds = frame.t
                 show_progress(frame.index + 1)
+                if self._is_interrupted:
+                    raise KeyboardInterrupt
         finally:
             if self._looked_at:
                 self._tell(self._pipeline.apply(commands.Stop()), None)
@@ -94,6 +100,11 @@ class _Playback:
             f"{self._seconds:.1f} s of video in {elapsed:.1f} s, {self._looked_at} frames looked at. "
             f"Objects: {len(self._ids)}. Events: {', '.join(counts)}."
         )
+
+    def _interrupt(self, number: int, _: object) -> None:
+        """Stop between frames, so that tracks and the drawn video are closed. A second signal ends it at once."""
+        self._is_interrupted = True
+        signal.signal(number, signal.SIG_DFL)
 
     def _tell(self, step: Step, frame: Frame | None) -> float:
         self._counts.update(event["type"] for event in step.events)

@@ -10,7 +10,7 @@ import av
 import pytest
 
 from edgetrack import __version__
-from tests.harness import free_port
+from tests.harness import assert_paired, free_port, wait_until
 from tests.harness.daemon import EDGETRACK, environment
 
 
@@ -172,3 +172,11 @@ def test_replay_says_when_it_cannot_publish(cli, visit):
     result = cli("replay", visit, "--mqtt", mqtt__host="127.0.0.1", mqtt__port=free_port())
     assert result.returncode == 1
     assert "refused" in result.stderr.splitlines()[-1]
+
+
+def test_an_interrupted_replay_closes_its_tracks(start_daemon, shared):
+    replay = start_daemon("replay", shared / "footage/scenes/pets09-s2l1/video.mp4", "--output", "drawn.mp4")
+    wait_until(lambda: replay.events("found"))
+    replay.process.terminate()
+    assert replay.wait() == 130
+    assert_paired(replay.events())

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from edgetrack.errors import InputError
 from edgetrack.settings.keys import ENV_DELIMITER, ENV_PREFIX, Key, dotted, known_keys, leaves, nearest, variable
@@ -137,6 +136,8 @@ def _read_environment() -> dict[str, Any]:
         return {}
     for name in names:
         _check_variable(name)
+    # It weighs 4 MB, which a service with only a config file is spared.
+    from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
     class FromEnvironment(BaseSettings, Settings):
         model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_nested_delimiter=ENV_DELIMITER, defer_build=True)

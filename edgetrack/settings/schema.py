@@ -104,7 +104,7 @@ class Settings(Shapes):
     @classmethod
     def _fits_a_topic(cls, name: str) -> str:
         if set(name) & set("/+#") or not name.isprintable() or name != name.strip():
-            raise ValueError("is part of MQTT topics, so it cannot hold / + or #, nor start or end with a space")
+            raise ValueError("is part of MQTT topics, so it cannot hold / + # or unseen characters, or outer spaces")
         return unicodedata.normalize("NFC", name)
 
     @property
