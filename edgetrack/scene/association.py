@@ -28,6 +28,8 @@ PIECE_REACH = 1.2
 SCRAP_SHARE = 0.4  # of a track's area
 SMALL_PIECE_SHARE = 0.25  # of the rest of the body
 MAX_STRETCH = 1.15  # pieces that have drifted further apart than this are two objects
+POST_WIDTH = 0.5  # sizes
+POST_REMAINDER = 0.9  # of its area
 UPRIGHT_ASPECT = 1.8
 LOOSE_S = 1.2  # or that travel apart for this long, which is more than it takes to pass a post
 PAIR_S = 0.4  # so are two upright bodies side by side for this long
@@ -110,12 +112,31 @@ def _attach(blob: Blob, owned: Sequence[Claim]) -> bool:
             if shared > most:
                 best, most = claim, shared
     if best is None:
+        best = next((claim for claim in owned if _emerges(blob, claim)), None)
+    if best is None:
         return False
-    if len(best.tracks) == 1 and not _holds_together(best, blob):
+    if len(best.tracks) == 1 and not _emerges(blob, best) and not _holds_together(best, blob):
         best.parted |= blob.area > SMALL_PIECE_SHARE * best.area
         return False
     best.add(blob)
     return True
+
+
+def _emerges(blob: Blob, claim: Claim) -> bool:
+    """Whether the blob is the front of a body that is going behind a post: ahead of it, and just what it has lost."""
+    track = claim.tracks[0]
+    across, down = claim.box.gaps(blob.box)
+    ahead = (blob.box.centre[0] - claim.box.centre[0]) * track.motion.vx > 0
+    return (
+        ahead
+        and len(claim.tracks) == 1
+        and not track.is_still
+        and 0 < across < POST_WIDTH * track.size
+        and down < -0.7 * blob.box.h
+        and claim.area < POST_REMAINDER * track.area
+        and claim.area + blob.area < MAX_STRETCH * track.area
+        and blob.stirring > 0
+    )
 
 
 def _holds_together(claim: Claim, blob: Blob) -> bool:

@@ -56,7 +56,7 @@ class Background:
         self._refresh_mean()
         self._refresh_limits()
 
-    def learn(self, view: View, flicker: tuple[Array, Array], changed: Array, objects: Array, seconds: float) -> None:
+    def learn(self, view: View, flicker: list[Array], changed: Array, objects: Array, seconds: float) -> None:
         """Take in `seconds` of a view. Pixels that are both `changed` and in the mask of `objects` are never learned."""
         self._age_s += seconds
 

@@ -13,7 +13,7 @@ import numpy as np
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.background import Background
-from edgetrack.scene.view import CELL_PX, above, cells, count, region
+from edgetrack.scene.view import above, count, halved, region
 
 INTERVAL_S = 0.45
 MAX_INTERVAL_S = 1.1  # two views further apart do not show that anything held still between them
@@ -30,9 +30,12 @@ MAX_UNEXPLAINED = 0.5  # of the difference, once the slide is undone
 MIN_SLID_SHARE = 0.4
 SPOT_REACH_PX = 20
 SPOT_MEMORY_S = 30.0
-ACTIVITY_KEPT = 20
-MIN_ACTIVITY_SEEN = 8
-LULL_SHARE = 0.2  # someone's quieter moments have less than this share of the movement of their busiest
+VIEWS_KEPT, MIN_VIEWS, NOVEL_VIEWS = 24, 9, 4
+POSE_LEVELS = 12  # grey levels
+MIN_NOVELTY = 0.4  # how far a pose is from the nearest earlier one, as a share of the furthest
+BEGUN_SHARE = 0.25
+DEEP_LULL_SHARE = 0.06
+LULL_SHARE = 0.6  # someone's quieter moments have less than this share of the movement of their busiest
 SEPARATE_S = 1.0  # changes closer together than this are one
 _NEAR = np.ones((7, 7), np.uint8)
 
@@ -50,20 +53,17 @@ class Fidgets:
     def __init__(self, luma: Array, t: float) -> None:
         self.spots: list[Spot] = []
         self.unsettled = False  # whether a new pose needs a second look
-        self._activity: deque[Array] = deque(maxlen=ACTIVITY_KEPT)  # how much of each cell moved
+        self._recent: deque[Array] = deque(maxlen=VIEWS_KEPT)
         self._pose, self._last, self._t = luma.copy(), luma, t
 
     def observe(self, luma: Array, background: Background, passers: list[Box], t: float) -> None:
         """Changes made by `passers` do not count."""
-        if t - self._t < INTERVAL_S:
-            return
         for box in passers:
             self._pose[region(box)] = luma[region(box)]
-        # Not each pixel's own noise, which would hide how a curtain keeps moving.
-        least = cv2.add(background.luma_floor, float(np.median(background.luma_noise[::8, ::8])))
-        step = cv2.absdiff(luma, self._last)
-        self._activity.append(cells(above(step, least)))
-        moving = above(step, background.luma_limit // 2)
+        if t - self._t < INTERVAL_S:
+            return
+        self._recent.append(halved(luma))
+        moving = above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
         different = above(cv2.absdiff(luma, self._pose), background.luma_limit)
         shifted = cv2.subtract(different, moving)
         timely, self._last, self._t = t - self._t < MAX_INTERVAL_S, luma, t
@@ -80,13 +80,21 @@ class Fidgets:
                     self._note(box, t)
                 self._pose[region(box)] = luma[region(box)]
 
-    def comes_in_bursts(self, box: Box) -> bool:
-        """Whether the movement here has lulls, once it has begun. That of a fan or a curtain has none."""
-        where = region(box.scaled(1 / CELL_PX, 1 / CELL_PX), 0.5)
-        levels = np.array([plane[where].sum() for plane in self._activity], float)
-        begun = levels[np.argmax(levels > LULL_SHARE * levels.max()) :]
-        return len(begun) >= MIN_ACTIVITY_SEEN and bool(
-            np.percentile(begun, 25) <= LULL_SHARE * np.percentile(begun, 90)
+    def is_lifelike(self, box: Box) -> bool:
+        """Whether movement here has lulls and reaches new poses. A fan or a curtain goes round the same ones."""
+        where = region(box.scaled(0.5, 0.5))
+        poses = np.array([view[where].ravel() for view in self._recent], np.int16)
+        steps = np.count_nonzero(np.abs(np.diff(poses, axis=0)) > POSE_LEVELS, axis=1)
+        begun = int(np.argmax(steps > BEGUN_SHARE * steps.max())) if len(steps) else 0
+        if len(steps) - begun < MIN_VIEWS:
+            return False
+        quiet, busy = np.percentile(steps[begun:], (25, 90))
+        novelty = []
+        for index in range(len(poses) - NOVEL_VIEWS, len(poses)):
+            distances = np.count_nonzero(np.abs(poses[: index - 2] - poses[index]) > POSE_LEVELS, axis=1)
+            novelty.append(distances.min() / max(distances.max(), 1))
+        return bool(
+            quiet <= DEEP_LULL_SHARE * busy or (quiet <= LULL_SHARE * busy and np.median(novelty) > MIN_NOVELTY)
         )
 
     def _slid(self, luma: Array, shifted: Array, box: Box) -> bool:

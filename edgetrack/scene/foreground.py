@@ -14,7 +14,7 @@ SOFT_EDGE = 0.18 * LOG_STEPS  # and by less than this from one pixel to the next
 SUN_SHADOW_DEPTH = 1.0 * LOG_STEPS
 KEPT_TEXTURE_SHARE = 0.55  # a pattern is still there if the difference has less than this share of its edges
 KEPT_TEXTURE_MARGIN = 0.025 * LOG_STEPS
-MAX_CHROMA_GAIN = 1.5
+MAX_CHROMA_GAIN = 4.0
 _MIDDLE = 128
 _BODY = np.ones((21, 21), np.uint8)  # how far inside its outline a plain object is filled
 _TALL = np.ones((5, 3), np.uint8)  # bodies break at the belt and the neck, while neighbours stand side by side
@@ -29,7 +29,7 @@ class Foreground(NamedTuple):
     stirring: Array  # pixels that differ from the last view
     sharp: Array  # pixels at which the difference has an edge
     shade: Array  # pixels that a shadow could explain: darker, but not black, and of the same colour
-    flicker: tuple[Array, Array]  # of luma and chroma, for the background to learn
+    distances: tuple[Array, Array]  # from the background, of luma and of chroma
 
 
 def find_foreground(view: View, last: View, background: Background) -> Foreground:
@@ -54,8 +54,15 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
     luma_step, red_step, blue_step = map(cv2.absdiff, view, last)
     chroma_step = cv2.add(red_step, blue_step)
     stirring = cv2.bitwise_or(above(luma_step, background.luma_limit), above(chroma_step, background.chroma_limit))
-    flicker = _flicker(luma_distance, luma_step), _flicker(chroma_distance, chroma_step)
-    return Foreground(view, mask, cv2.bitwise_or(luma_changed, chroma_changed), stirring, sharp, shade, flicker)
+    return Foreground(
+        view,
+        mask,
+        cv2.bitwise_or(luma_changed, chroma_changed),
+        stirring,
+        sharp,
+        shade,
+        (luma_distance, chroma_distance),
+    )
 
 
 def _chroma_distance(view: View, background: Background) -> Array:
@@ -68,8 +75,3 @@ def _chroma_distance(view: View, background: Background) -> Array:
         for seen, expected in zip(view[1:], background.chroma, strict=True)
     )
     return cv2.add(red, blue)
-
-
-def _flicker(distance: Array, step: Array) -> Array:
-    """What differs from the background but holds still is not noise."""
-    return cv2.min(distance, cv2.add(step, step))

@@ -24,6 +24,7 @@ class Look(NamedTuple):
     foreground: Foreground
     background: Background
     light_switched: bool
+    warming_up: bool  # the noise is still being learned
 
     def judge(self, blob: Blob) -> Substance:
         return judge(blob, self.foreground, self.background)

@@ -10,7 +10,8 @@ STEP_SIZES = 0.3  # moving its centre this far ends a rest
 ARRIVAL_WIDTHS = 0.75  # something that came this far came by itself,
 PUSHED_ARRIVAL_WIDTHS = 2.5  # or this far if it started beside another object
 LEFTOVER_S = 20.0  # what may be a bag, a chair or a door must stir within this
-UNTRAVELLED_S = 4.0  # and what never made a step, within this
+UNTRAVELLED_S = 3.0  # and what never made a step, or is a speck that got nowhere, within this
+SUBSTANTIAL_AREA_PX = 300
 PAUSE_S = 2.0  # stirring after a pause this long, and staying the same thing, is a sign of life
 SAME_THING_LIKENESS = 0.9
 LEFTOVER_AREA_SHARE = 0.35
@@ -66,4 +67,5 @@ class Rest:
         waving_about = not self.arrived and self._paused_colours is None  # as a curtain does
         if waving_about and t - self._born_t > LEFTOVER_S + UNTRAVELLED_S:
             return True
-        return t - self.stirred_t > min(LEFTOVER_S if self._steps else UNTRAVELLED_S, still_timeout)
+        substantial = self._steps and (self.arrived or self._travel_area > SUBSTANTIAL_AREA_PX)
+        return t - self.stirred_t > min(LEFTOVER_S if substantial else UNTRAVELLED_S, still_timeout)

@@ -13,8 +13,10 @@ from edgetrack.scene.view import count, region
 SEARCH_S = 60.0  # after a start or a gap; whoever comes later is seen walking in
 CHANGES_NEEDED = 3
 CHANGES_NEEDED_IF_EXPECTED = 2
-PATIENCE_PER_CHANGE_S = 120.0  # the more it has fidgeted, the longer it may keep still
+MIN_SEAT_PX = 700  # of area; a smaller spot is a glint or a leaf
+PATIENCE_PER_CHANGE_S = 60.0  # the more it has fidgeted, the longer it may keep still
 DISTURBED_SHARE = 0.4  # this much of the seat has changed: they may have gone
+BODY_SHARE = 0.5  # of the seat's area
 GET_UP_SIZES = 0.4  # of the seat; a candidate that has moved less is only an arm
 
 
@@ -40,7 +42,8 @@ class Sitters:
         luma = look.foreground.view.luma
         fidgets = self._fidgets = self._fidgets or Fidgets(luma, look.t)
         walkers = [other for other in others if not other.box.shared_area(other.origin)]
-        fidgets.observe(luma, look.background, [walker.box for walker in walkers], look.t)
+        whole = [Box(0, 0, *look.framing.size)] if look.light_switched else []
+        fidgets.observe(luma, look.background, whole + [walker.box for walker in walkers], look.t)
         fidgets.spots = [
             spot for spot in fidgets.spots if not any(spot.box.shared_area(walker.origin) for walker in walkers)
         ]
@@ -57,8 +60,9 @@ class Sitters:
             elif (
                 spot.changes >= (CHANGES_NEEDED_IF_EXPECTED if self.expected else CHANGES_NEEDED)
                 and not any(is_near(spot.box, other.box) for other in others)
+                and spot.box.area >= MIN_SEAT_PX
                 and allowed(spot.box)
-                and fidgets.comes_in_bursts(spot.box)
+                and fidgets.is_lifelike(spot.box)
             ):
                 new.append(self._seat(spot, look.t))
         return new
@@ -69,11 +73,10 @@ class Sitters:
 
     def explains(self, candidate: Track) -> bool:
         """Whether a candidate that has moved is only the arm or the head of someone who stays put."""
-        distance = math.dist(candidate.origin.centre, candidate.box.centre)
         if sitter := self.at(candidate.origin):
-            return distance < GET_UP_SIZES * sitter.size
+            return _stays(candidate, sitter.box)
         spot = self._lively_spot(candidate.origin)
-        if spot is None or distance >= GET_UP_SIZES * math.sqrt(spot.box.area):
+        if spot is None or not _stays(candidate, spot.box):
             return False
         spot.changes, spot.box = CHANGES_NEEDED, spot.box.joined(candidate.box)
         return True
@@ -111,8 +114,8 @@ class Sitters:
     def _lively_spot(self, box: Box) -> Spot | None:
         if self._fidgets is None:
             return None
-        near = (spot for spot in self._fidgets.spots if is_near(spot.box, box))
-        return next((spot for spot in near if self._fidgets.comes_in_bursts(spot.box)), None)
+        near = (spot for spot in self._fidgets.spots if spot.box.area >= MIN_SEAT_PX and is_near(spot.box, box))
+        return next((spot for spot in near if self._fidgets.is_lifelike(spot.box)), None)
 
     def _seat(self, spot: Spot, t: float) -> Track:
         track = Track(spot.box, spot.box.area, t)
@@ -127,3 +130,9 @@ class Sitters:
             track.box = spot.box if spot.box.area > track.box.area else track.box
             self._changes[track] += 1
             self._disturbed.discard(track)
+
+
+def _stays(candidate: Track, seat: Box) -> bool:
+    box = candidate.box
+    stepped_out = box.area > BODY_SHARE * seat.area and box.shared_area(seat) < 0.5 * box.area
+    return not stepped_out and math.dist(candidate.origin.centre, box.centre) < GET_UP_SIZES * math.sqrt(seat.area)

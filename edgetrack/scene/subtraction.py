@@ -34,6 +34,9 @@ SHAKE_SHARE = 0.015  # enough to look for shake
 UPSET_SHARE = 0.06  # to suspect the camera
 RELIT_SHARE = 0.3  # and, reached at a stroke, to mean new light that no smooth field explains, such as infrared
 
+RETURN_GAIN = 3.0
+FLICKER_GAIN = 1.4
+
 Fault = Literal["blind", "moved"]
 
 
@@ -42,6 +45,7 @@ class Subtraction:
         self.background = Background(view)
         self.framing = framing
         self._last = view
+        self._earlier_distances = (np.zeros_like(view.luma),) * 2
         self._started_t = self._learned_t = t
         self._relit_t = self._shaken_t = self._no_shake_t = -math.inf
         self._held_shift: tuple[Point, float] = (0.0, 0.0), t
@@ -86,16 +90,20 @@ class Subtraction:
             foreground, share, light_step = *self._compare(steady, hidden), math.inf
 
         self._last, self._changed_share = steady, share
-        return Look(picture, t, self.framing, foreground, background, light_step > LIGHT_SWITCH_GAIN)
+        return Look(
+            picture, t, self.framing, foreground, background, light_step > LIGHT_SWITCH_GAIN, self.is_warming_up(t)
+        )
 
     def learn(self, look: Look, objects: list[Box]) -> None:
         foreground, t = look.foreground, look.t
         age = t - self._started_t
         if t - self._learned_t >= min(LEARN_INTERVAL_S, YOUNG_LEARN_SHARE * age):
             hidden = paint(self.framing.size, objects, OBJECT_MARGIN_PX)
+            flicker = [_flicker(*pair) for pair in zip(self._earlier_distances, foreground.distances, strict=True)]
             seconds = min(t - self._learned_t, 2 * LEARN_INTERVAL_S)
-            self.background.learn(foreground.view, foreground.flicker, foreground.changed, hidden, seconds)
+            self.background.learn(foreground.view, flicker, foreground.changed, hidden, seconds)
             self._learned_t = t
+        self._earlier_distances = foreground.distances
 
     def _compare(self, view: View, hidden: Array) -> tuple[Foreground, float]:
         foreground = find_foreground(view, self._last, self.background)
@@ -135,3 +143,10 @@ class Subtraction:
             self._held_shift = self.framing.shift, t
             return False
         return any(shift) and t - since > SETTLED_SHIFT_S
+
+
+def _flicker(earlier: Array, now: Array) -> Array:
+    """Noise is what goes away again. So something slow never deafens the pixels that it is moving into."""
+    return cv2.min(
+        cv2.convertScaleAbs(earlier, alpha=FLICKER_GAIN), cv2.addWeighted(earlier, RETURN_GAIN, now, -RETURN_GAIN, 0)
+    )

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 from edgetrack.events import TrackedObject
 from edgetrack.geometry import Box
@@ -25,6 +26,14 @@ YOUNG_S = 1.0
 STILL_S = 2.0
 
 
+class Glimpse(NamedTuple):
+    """What a candidate looked like."""
+
+    box: Box
+    pixels: Array
+    mask: Array
+
+
 class Track:
     """A candidate until it has an `id`. Its size is the root of its box's area."""
 
@@ -42,6 +51,8 @@ class Track:
         self.confidence = 1.0
         self.sure = False  # whether a tracker recognised it in this frame
         self.stirring_share = 1.0  # of a candidate's pixels, lately
+        self.parent: tuple[Track, Array | None] | None = None  # what a candidate appeared beside, and its colours then
+        self.glimpses: dict[float, Glimpse] = {}  # by the times in a candidate's history
         self.doubts = 0  # grows each time that it looks like a patch of light
         self.crowded = False  # whether it shares its blob
         self.t = self.born_t = t
@@ -110,7 +121,7 @@ class Track:
         self.seen_t = self._measured_t = self.t
         self.history.append((self.t, box))
         while self.t - self.history[0][0] > HISTORY_S:
-            self.history.popleft()
+            self.glimpses.pop(self.history.popleft()[0], None)
 
     def _resized(self, old: float, new: float) -> float:
         sudden = max(old / new, new / old) > SUDDEN_RESIZE

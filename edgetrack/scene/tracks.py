@@ -7,7 +7,7 @@ from edgetrack.events import LossReason
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.scene import crowds
-from edgetrack.scene.appearance import blend, signature
+from edgetrack.scene.appearance import blend, likeness, signature
 from edgetrack.scene.association import Claim, associate
 from edgetrack.scene.blobs import Blob, find_blobs
 from edgetrack.scene.identity import Identities
@@ -15,6 +15,7 @@ from edgetrack.scene.look import Look
 from edgetrack.scene.rest import PAUSE_S
 from edgetrack.scene.sitters import Sitters
 from edgetrack.scene.track import CARRIED_SD, Track, nested
+from edgetrack.scene.travel import glimpse
 from edgetrack.scene.vetting import Vetting
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
@@ -26,6 +27,8 @@ CANDIDATE_REST_S = 1.5
 GHOST_STIRRING_SHARE = 0.03
 WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
 SCRAP_SHARE, SOFT_SCRAP_SHARE = 0.2, 0.6  # of a moving track's area
+HEIR_AREA_SHARE = 0.25
+HEIR_LIKENESS_MARGIN = 0.15
 PREDICT_S = 1.2
 EDGE_PREDICT_S = 0.3
 SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
@@ -179,15 +182,19 @@ class Tracks:
             return
         if len(self.all) < 2 * self._settings.max_objects + 20:
             track = Track(claim.box, claim.area, look.t)
+            track.glimpses[look.t] = glimpse(track.box, look.foreground)
             for other in self.confirmed:
                 if max(other.box.gaps(track.box)) < 0.25 * other.size:
                     track.rest.started_beside_another = True
+                    if track.area > HEIR_AREA_SHARE * other.area:
+                        track.parent = other, other.signature
                     if other.whole_t < look.t - 0.3 and other.box.gaps(track.box)[0] > -1:
                         crowds.make_strangers(track, other)
             self.all.append(track)
 
     def _try_out(self, track: Track, claim: Claim, look: Look) -> None:
         track.measure(claim.box, claim.area, look.framing)
+        track.glimpses[look.t] = glimpse(track.box, look.foreground)
         track.stirring_share += 0.5 * (sum(blob.stirring for blob in claim.blobs) / claim.area - track.stirring_share)
         if look.stirs(claim.blobs):
             track.rest.stirred_t = look.t
@@ -208,7 +215,7 @@ class Tracks:
         track.signature = signature(look.foreground, track.box)
         unseen = [old for old in confirmed if old.seen_t <= track.born_t + 0.15 and old.seen_t < look.t]
         sitter = self._sitters.at(track.origin.joined(track.box))
-        old = sitter or self.identities.recognise(track, unseen)
+        old = sitter or self._outgrown_parent(track, look) or self.identities.recognise(track, unseen)
         if old and old in self.objects:
             self._remove(old)
         elif len(confirmed) >= self._settings.max_objects:
@@ -219,10 +226,20 @@ class Tracks:
             self.end(smallest, "stopped")
         track.id = old.id if old else self.identities.new()
         self.losses.pop(track.id, None)
-        track.placed_by = "detection"
+        track.placed_by, track.glimpses = "detection", {}
         track.rest.since_t = look.t
         track.rest.arrived = old is not None and old.rest.arrived
         self._anchor(track, look)
+
+    def _outgrown_parent(self, track: Track, look: Look) -> Track | None:
+        """The track that this one came away from, if that has stayed on the dust, the door or the bag."""
+        (parent, colours), track.parent = track.parent or (None, None), None
+        if parent is None or parent not in self.all or colours is None:
+            return None
+        remainder = signature(look.foreground, parent.box)
+        return (
+            parent if likeness(track.signature, colours) > likeness(remainder, colours) + HEIR_LIKENESS_MARGIN else None
+        )
 
     def _anchor(self, track: Track, look: Look) -> None:
         if self._settings.trackers:
@@ -237,7 +254,7 @@ class Tracks:
         swamped = not track.is_young and claim.box.area > SWAMPED_AREA * carried.area
         if not swamped:
             track.fitted_t = look.t
-        if swamped and (not stirs or (look.t - track.fitted_t < SWAMPED_S and not look.framing.touches(carried))):
+        if swamped and (not stirs or (track.is_still and look.t - track.fitted_t < SWAMPED_S)):
             track.place(nested(carried, claim.box), CARRIED_SD)
             if not stirs and not look.light_switched:
                 look.absorb(claim.blobs, sparing=track.box)

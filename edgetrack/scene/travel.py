@@ -3,15 +3,21 @@
 import math
 from itertools import pairwise
 
+import cv2
+
 from edgetrack.geometry import Box
-from edgetrack.scene.track import Track
-from edgetrack.scene.view import BORDER_PX, Framing
+from edgetrack.scene.track import Glimpse, Track
+from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.view import BORDER_PX, Framing, View, region
 
 MIN_S = 0.19
 MIN_SIGHTINGS = 3
 MIN_DISTANCE_PX = 3.0
 MIN_DISTANCE_WIDTHS = 0.2
 MIN_SHIFT_PX = 2.0
+MIN_SHIFT_LENGTHS = 0.2  # more than the edge of a curtain sways
+LOOMING_GROWTH = 1.25
+LOOMING_SIGHTINGS = 8
 MIN_STRAIGHTNESS = 0.75  # distance over path
 WAYPOINTS = 7
 MAX_AREA_STEP = 2.5
@@ -19,32 +25,57 @@ MAX_ENTERING_AREA_STEP = 8.0
 FAINT_AREA_PX = 120  # a smaller blob needs more proof, in proportion
 LEAP_SIZES = 0.8  # steps longer than this may join unrelated things, so they must also be even
 LEAPING_SIGHTINGS = 5
+SEARCH_MARGIN_PX = 2
+MIN_PROGRESS = 0.3  # of the box's travel
+MAX_MISMATCH = 0.6  # of the mismatch where it was
 MAX_SWERVE = 0.5  # of a step
 
 
-def has_travelled(track: Track, framing: Framing, caution: float) -> bool:
-    """`caution`, from 1, multiplies the time and the distance that it takes."""
+def set_out(track: Track, framing: Framing, caution: float) -> float | None:
+    """The latest time since which it has travelled, if any. `caution`, from 1, multiplies what that takes."""
     history, last = list(track.history), track.box
     caution *= math.sqrt(max(FAINT_AREA_PX / max(track.area, 1), 1))
     least_distance = max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
+    least_shift = max(MIN_SHIFT_PX * caution, MIN_SHIFT_LENGTHS * max(last.w, last.h))
     for start in reversed(range(len(history) - 1)):
         (then, box), (_, later) = history[start : start + 2]
         limit = MAX_ENTERING_AREA_STEP if framing.touches(box) else MAX_AREA_STEP
         if not 1 / MAX_AREA_STEP < later.area / box.area < limit:
-            return False
+            return None
         sightings, distance = len(history) - start, math.dist(box.centre, last.centre)
         if (
             sightings >= MIN_SIGHTINGS
             and track.t - then >= MIN_S * caution
             and distance >= least_distance
-            and _shift(box, last, framing) >= MIN_SHIFT_PX * caution
+            and (
+                _shifted(box, last, least_shift)
+                or _entered(box, last, framing, caution)
+                or _loomed(box, last, sightings)
+            )
             and _is_even(history[start:], track.size)
         ):
             # A few waypoints, since the jitter of every step would hide the progress of something slow.
             waypoints = [box.centre for _, box in history[start : -1 : 1 + sightings // WAYPOINTS]] + [last.centre]
             if distance >= MIN_STRAIGHTNESS * sum(math.dist(*leg) for leg in pairwise(waypoints)):
-                return True
-    return False
+                return then
+    return None
+
+
+def glimpse(box: Box, foreground: Foreground) -> Glimpse:
+    where = region(box)
+    return Glimpse(box, cv2.merge([plane[where] for plane in foreground.view]), foreground.mask[where].copy())
+
+
+def carried_its_looks(earlier: Glimpse, box: Box, view: View) -> bool:
+    """Whether what was in the box went along with it. On a screen or a fan only the outline wanders."""
+    where = region(box.joined(earlier.box), SEARCH_MARGIN_PX)
+    area = cv2.merge([plane[where] for plane in view])
+    errors = cv2.matchTemplate(area, earlier.pixels, cv2.TM_SQDIFF, mask=earlier.mask)
+    best, _, (x, y), _ = cv2.minMaxLoc(errors)
+    home_y, home_x = (own.start - whole.start for own, whole in zip(region(earlier.box), where, strict=True))
+    travel = complex(*box.centre) - complex(*earlier.box.centre)
+    progress = (complex(x - home_x, y - home_y) / travel).real
+    return progress >= MIN_PROGRESS and best < MAX_MISMATCH * float(errors[home_y, home_x])
 
 
 def _is_even(sightings: list[tuple[float, Box]], size: float) -> bool:
@@ -57,16 +88,28 @@ def _is_even(sightings: list[tuple[float, Box]], size: float) -> bool:
     return steady and len(sightings) >= LEAPING_SIGHTINGS
 
 
-def _shift(first: Box, last: Box, framing: Framing) -> float:
-    """How far it moved as a whole, unlike a door that opens: the lesser of opposite edges, unless it is entering."""
-    most = 0.0
-    for axis, limit in enumerate(framing.size):
+def _shifted(first: Box, last: Box, least: float) -> bool:
+    """Whether opposite edges both moved that far the same way, unlike those of a door that opens."""
+    for axis in (0, 1):
         near = last[axis] - first[axis]
         far = near + last[axis + 2] - first[axis + 2]
-        if first[axis] < BORDER_PX:
-            most = max(most, far / 2)
-        if first[axis] + first[axis + 2] > limit - BORDER_PX:
-            most = max(most, -near / 2)
-        if near * far > 0:
-            most = max(most, min(abs(near), abs(far)))
-    return most
+        if near * far > 0 and min(abs(near), abs(far)) >= least:
+            return True
+    return False
+
+
+def _entered(first: Box, last: Box, framing: Framing, caution: float) -> bool:
+    """Whether it has pushed in from the edge of the picture."""
+    least = 2 * MIN_SHIFT_PX * caution
+    for axis, limit in enumerate(framing.size):
+        start, end = first[axis], first[axis] + first[axis + 2]
+        if start < BORDER_PX and last[axis] + last[axis + 2] - end >= least:
+            return True
+        if end > limit - BORDER_PX and start - last[axis] >= least:
+            return True
+    return False
+
+
+def _loomed(first: Box, last: Box, sightings: int) -> bool:
+    """Whether it has grown both ways, as something does that comes straight at the camera."""
+    return sightings >= LOOMING_SIGHTINGS and min(last.w / first.w, last.h / first.h) >= LOOMING_GROWTH

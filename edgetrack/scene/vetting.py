@@ -11,12 +11,14 @@ from edgetrack.scene.association import Claim
 from edgetrack.scene.blobs import SHADOW_TOP
 from edgetrack.scene.look import Look
 from edgetrack.scene.track import Track
-from edgetrack.scene.travel import has_travelled
+from edgetrack.scene.travel import carried_its_looks, set_out
 from edgetrack.scene.view import Framing, count, region
 from edgetrack.settings.detection import Detection
 
 BESIDE_SIZES = 0.5
-BESIDE_CAUTION = 2.0  # what appears beside an object is often its arm or its reflection
+# Beside an object, a candidate is often its arm or its reflection; in warm-up, noise that is not learned yet.
+UNSURE_CAUTION = 2.0
+DOUBTS = {"thing": -1, "unclear": 0, "ghost": 0, "light": 2}
 SHADOW_SHARE = 0.8
 MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
 ENTERING_GROWTH = 1.05
@@ -58,21 +60,25 @@ class Vetting:
 
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
-        if not has_travelled(candidate, look.framing, 1.0) or not self.allows(candidate.box, look.framing):
+        framing = look.framing
+        if set_out(candidate, framing, 1.0) is None or not self.allows(candidate.box, framing):
             return False
-        if self._size_is_unknown(candidate, look.framing) or _is_thread(claim):
+        if self._size_is_unknown(candidate, framing) or _is_thread(claim):
             return False
         neighbours = [
             other
             for other in objects
             if other not in candidate.strangers and max(other.box.gaps(candidate.box)) < BESIDE_SIZES * other.size
         ]
-        caution = max(self._caution(candidate), BESIDE_CAUTION if neighbours else 1.0)
-        if not has_travelled(candidate, look.framing, caution) or _is_shadow(candidate.box, neighbours, look):
-            return False
         substance = look.judge(claim.blobs[0])
-        candidate.doubts += {"thing": -1, "light": 2}.get(substance, 0)
-        return substance == "thing" and candidate.doubts < 0
+        candidate.doubts += DOUBTS[substance]
+        if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
+            return False
+        unsure = bool(neighbours) or substance == "unclear" or look.warming_up
+        start_t = set_out(candidate, framing, max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0))
+        return start_t is not None and carried_its_looks(
+            candidate.glimpses[start_t], candidate.box, look.foreground.view
+        )
 
     def _size_is_unknown(self, candidate: Track, framing: Framing) -> bool:
         growth = candidate.box.area / candidate.history[-3][1].area
