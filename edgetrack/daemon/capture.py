@@ -57,6 +57,7 @@ class Capture:
 
     def report_missing(self, why: str) -> None:
         self.trouble.report(why)
+        self._systemd.ready()  # the settings are good, and the camera may yet come
         with contextlib.suppress(InputError):  # it is stopping
             self._sensor.apply(commands.CameraMissing())
 
@@ -67,6 +68,7 @@ class Capture:
             return
         if not self._newest:
             log.info("watching %s at %dx%d", self._settings.source, frame.picture.width, frame.picture.height)
+        self._systemd.ready()
         first_index, first_t = self._carry_on(camera)
         while frame is not None and frame.t < self._end_t and not self._stop.is_set():
             if first_index:

@@ -29,7 +29,8 @@ def obey(sensor: Sensor, verb: str, payload: bytes) -> str:
             raise InputError(f"the payload is over {MAX_PAYLOAD_BYTES} bytes")
         text = payload.decode("utf-8-sig", errors="replace").strip()
         if verb == "reset":
-            _expect_press(text)
+            if text.upper() != "PRESS":  # tools that tidy a broker send an empty payload to every topic
+                raise InputError("send PRESS")
             sensor.reset()
         else:
             sensor.apply(_parse(sensor, verb, text))
@@ -50,7 +51,8 @@ def _parse(sensor: Sensor, verb: str, text: str) -> commands.Command:
         case ["sensitivity"]:
             return commands.SetSensitivity(_number(_json(text), "send a number, such as 62.5"))
         case ["relearn"]:
-            _expect_press(text)
+            if text.upper() not in ("", "PRESS") and not _SWITCH.get(text.upper()):
+                raise InputError("send PRESS, or nothing")
             return commands.Relearn()
         case ["track"]:
             return commands.Track(_target(_json(text)))
@@ -60,11 +62,6 @@ def _parse(sensor: Sensor, verb: str, text: str) -> commands.Command:
             line = next((name for name in sensor.shapes.lines if topic_segment(name) == segment), segment)
             return commands.SetInside(line, _whole_number(_json(text), "send a whole number, from 0"))
     raise InputError(f"unknown command; there are {', '.join(VERBS)}")
-
-
-def _expect_press(text: str) -> None:
-    if text.upper() not in ("", "PRESS") and not _SWITCH.get(text.upper()):
-        raise InputError("send PRESS, or nothing")
 
 
 def _json(text: str) -> Any:

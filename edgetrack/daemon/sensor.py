@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # Seconds between writes of the state file. A stale "occupied" only delays the next start's "clear", so it may wait.
 PROMPTLY, TOTALS_SPACING, CLEAR_SPACING = 1.0, 30.0, 300.0
-STOPPING_TIME = 0.5  # seconds to wait for the frame in hand
+STOPPING_TIME = 1.0  # seconds to wait for the frame in hand
 
 
 class Sensor:

@@ -56,25 +56,23 @@ def run(sources: Sources, *, readable: bool, always_print: bool = False, seconds
         if always_print or not link:
             sensor.outputs.append(Printer(readable))
         sensor.outputs.append(CrowdWarning(settings.detection.max_objects))
+        status = partial(_status, sensor, capture, link)
         if settings.web.enabled:
             from edgetrack.daemon.page import serve_page
 
-            sensor.page = stack.enter_context(
-                closing(serve_page(sensor, store, partial(_status, sensor, capture, link)))
-            )
+            sensor.page = stack.enter_context(closing(serve_page(sensor, store, status)))
         for output in sensor.outputs:
             stack.callback(output.close)
         gc.freeze()  # what start-up made stays for good, so the collector need not walk it again
         frame_loop.start()
-        systemd.ready()
         while True:
+            systemd.show_status("; ".join(f"{part}: {text}" for part, text in status().items()))
             try:
                 failure = endings.get(timeout=CHECK_INTERVAL)
                 break
             except queue.Empty:
                 if time.monotonic() - capture.last_beat > HANG_TIME:
                     capture.report_missing("the camera hangs: it gives neither a frame nor an error")
-                systemd.show_status("; ".join(f"{k}: {v}" for k, v in _status(sensor, capture, link).items()))
         stop.set()
         systemd.stopping()
         sensor.stop()

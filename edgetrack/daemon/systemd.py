@@ -16,9 +16,12 @@ class Systemd:
         self._feed_interval = int(microseconds) / 1e6 / FEEDS_PER_TIMEOUT if microseconds.isdecimal() else math.inf
         self._fed_at = 0.0
         self._status = ""
+        self._is_ready = False
 
     def ready(self) -> None:
-        self._send("READY=1")
+        if not self._is_ready:
+            self._is_ready = True
+            self._send("READY=1")
 
     def stopping(self) -> None:
         self._send("STOPPING=1")

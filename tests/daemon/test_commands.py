@@ -33,6 +33,7 @@ BAD_COMMANDS = [
     ("drop", "77"),
     ("drop", "1.5"),
     ("relearn", "OFF"),
+    ("reset", ""),
     ("line/gate/inside", "-1"),
     ("line/door/inside", "1"),
     ("line/gate/in", "1"),
@@ -107,7 +108,7 @@ def test_changes_survive_a_power_cut_and_the_log_says_what_they_hide(start_senso
     topics = ("sensitivity", "pause", "line/gate/in", "line/gate/inside")
     assert [heard.last(topic) for topic in topics] == ["62.5", "ON", "1", "7"]
     assert f"detection.sensitivity in {config} is hidden" in daemon.log
-    assert heard.command("reset")["ok"]
+    assert heard.command("reset", "PRESS")["ok"]
     assert heard.last("sensitivity") == "45"
     daemon.stop()
     assert json.loads(state.read_text())["changes"] == {}
@@ -138,7 +139,7 @@ def test_shapes_from_the_page_are_announced_and_kept_like_its_link(start_sensor,
     assert same_token == token
     assert list(call(f"{site}/api/shapes{token}")["shapes"]["zones"]) == ["porch"]
     heard.wait_for("status", "online")
-    assert heard.command("reset")["ok"]
+    assert heard.command("reset", "PRESS")["ok"]
     assert list(call(f"{site}/api/shapes{token}")["shapes"]["zones"]) == ["Küche / diner"]
 
 
@@ -147,7 +148,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, min_size=4, max_size=4) | st.dictionaries(st.sampled_from([*"xywh", "id"]), inner),
     max_leaves=6,
 )
-PAYLOADS = st.binary(max_size=8) | st.sampled_from([b"ON", b"OFF", b""]) | VALUES.map(json.dumps).map(str.encode)
+PAYLOADS = st.binary(max_size=8) | st.sampled_from([b"ON", b"OFF", b"PRESS"]) | VALUES.map(json.dumps).map(str.encode)
 VERBS = st.sampled_from(["pause", "sensitivity", "relearn", "track", "track", "drop", "line/gate/inside", "reset"])
 
 

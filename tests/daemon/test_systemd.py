@@ -92,8 +92,9 @@ def test_the_password_and_the_state_folder_come_from_systemd(start_sensor, stopp
     assert (tmp_path / "lib/test.json").exists()
 
 
-def test_a_bad_config_ends_with_the_status_that_the_unit_does_not_restart(cli, systemd):
-    result = cli("run", env=systemd.variables, camera__rotate=45)
+@pytest.mark.parametrize("setting", [{"camera__rotate": 45}, {"camera__source": "/dev/vidoe0"}])
+def test_a_bad_config_ends_with_the_status_that_the_unit_does_not_restart(cli, systemd, setting):
+    result = cli("run", env=systemd.variables, **setting)
     assert f"RestartPreventExitStatus={result.returncode}\n" in (CHECKOUT / "systemd/edgetrack.service").read_text()
     assert "READY=1" not in systemd.heard
 
