@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tests.harness import CHECKOUT, PATIENCE, wait_until
 
 EDGETRACK = [sys.executable, "-m", "edgetrack"]
+STAND_IN = "stand-in"  # the name of a thread that plays the hardware, whose CPU time is not ours
 
 
 def environment(folder, env=None, **settings):
@@ -48,7 +49,8 @@ class Usage(NamedTuple):
 def usage(pid):
     folder = Path(f"/proc/{pid}")
     status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
-    nanoseconds = sum(int(path.read_text().split()[0]) for path in folder.glob("task/*/schedstat"))
+    threads = [path for path in folder.glob("task/*") if (path / "comm").read_text().strip() != STAND_IN]
+    nanoseconds = sum(int((path / "schedstat").read_text().split()[0]) for path in threads)
     now, peak = (int(status[key].split()[0]) / 1024 for key in ("VmRSS", "VmHWM"))
     return Usage(nanoseconds / 1e9, now, peak, int(status["Threads"]), len(list((folder / "fd").iterdir())))
 
