@@ -11,7 +11,7 @@ from edgetrack.cameras.base import CameraError
 from edgetrack.cameras.decoder import Decoded, Decoder
 from edgetrack.cameras.images import IMAGE_SUFFIXES
 from edgetrack.cameras.pacing import ROUNDING_SECONDS
-from edgetrack.cameras.packets import MAX_BACKLOG, Timeline, is_untimed
+from edgetrack.cameras.packets import MAX_BACKLOG, Timeline, declared_seconds, nominal_rate
 from edgetrack.errors import InputError
 from edgetrack.picture import Frame
 
@@ -40,11 +40,12 @@ class VideoFile:
         self._stream = videos[0]
         self._timeline = Timeline(self._stream, fps)
         self._decoder = Decoder(self._stream, self._timeline.tick, self._timeline.in_display_order, rotate)
-        self._declared_seconds = self._declared_length()
+        self._declared_seconds = declared_seconds(self._stream, self._container)
         self._not_before = 0.0
         self._frames = self._decode()
         self.fps = self._timeline.fps
-        self.frame_count = self._stream.frames or round(self._declared_seconds * self.fps) or None
+        estimate = (self._container.duration or 0) / av.time_base * nominal_rate(self._stream)
+        self.frame_count = (self._declared_seconds and self._stream.frames) or round(estimate) or None
 
     def read(self, not_before: float) -> Frame | None:
         self._not_before = not_before
@@ -55,14 +56,6 @@ class VideoFile:
 
     def close(self) -> None:
         self._container.close()
-
-    def _declared_length(self) -> float:
-        """In seconds; 0 if the file does not say."""
-        if is_untimed(self._stream):
-            return 0.0
-        if self._container.format.name == "avi":  # FFmpeg scales its duration down to what is left of the file
-            return float(self._stream.frames * (self._stream.time_base or 0))
-        return (self._container.duration or 0) / av.time_base
 
     def _decode(self) -> Iterator[Decoded]:
         decoder, backlog = self._decoder, self._decoder.new_backlog()

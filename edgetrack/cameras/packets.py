@@ -14,14 +14,25 @@ else:
 
 MAX_FPS = 1000  # a higher rate is a format's clock tick
 MAX_GAP_SECONDS = 10.0  # a longer step, in a format that can be joined or restarted, is a clock being reset
+MAX_REORDER_FRAMES = 20  # and so is a step further back than B-frames reach
 # A keyframe makes the packets before it needless, but some only start a gradual refresh.
 # So those packets are decoded all the same, unless there are this many.
 LONG_BACKLOG = 30
 MAX_BACKLOG = 600
+AVI_UNKNOWN_LENGTH = 2**30  # frames, in the header of one that was written to a pipe
 
 
 def _has(stream: av.VideoStream, flag: Any) -> bool:
     return bool(stream.container.format.flags & flag.value)
+
+
+def declared_seconds(stream: av.VideoStream, container: av.container.InputContainer) -> float:
+    """0 if the file does not say. For MPEG-TS and raw video, FFmpeg only estimates it."""
+    if is_untimed(stream) or _has(stream, Flags.ts_discont):
+        return 0.0
+    if container.format.name == "avi":  # FFmpeg scales its duration down to what is left of the file
+        return float(stream.frames * (stream.time_base or 0)) if stream.frames < AVI_UNKNOWN_LENGTH else 0.0
+    return (container.duration or 0) / av.time_base
 
 
 def is_untimed(stream: av.VideoStream) -> bool:
@@ -56,7 +67,8 @@ class Timeline:
             given = following - self._shift
         elif self._latest is not None:
             step = given + self._shift - self._latest
-            if (step < 0 and packet.is_keyframe) or (self._may_jump and abs(step) * self.tick > MAX_GAP_SECONDS):
+            is_plausible = -MAX_REORDER_FRAMES * self._period <= step <= MAX_GAP_SECONDS / self.tick
+            if (step < 0 and packet.is_keyframe) or (self._may_jump and not is_plausible):
                 self._shift = following - given
         packet.pts = stamp = given + self._shift
         self._latest = stamp if self._latest is None else max(self._latest, stamp)

@@ -13,6 +13,7 @@ from edgetrack.geometry import Size
 from edgetrack.picture import Frame, Picture
 
 BUFFERS = 2
+SIDES = (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)
 QUEUED_SECONDS = 0.002  # a frame that is handed over faster than this was waiting, and may be old
 
 
@@ -33,8 +34,8 @@ class UsbCamera:
             raise CameraError(f"{device} is busy or gives no video; stop what is using it, or try its other devices")
         width, height = size or DEVICE_SIZE
         self._capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
-        if width * height > DEVICE_SIZE[0] * DEVICE_SIZE[1]:  # uncompressed, it would not fit through USB 2
-            self._capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
+        fits_usb_2 = width * height <= DEVICE_SIZE[0] * DEVICE_SIZE[1]  # uncompressed
+        self._capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"YUYV" if fits_usb_2 else b"MJPG", "little"))
         self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
         self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
         self._capture.set(cv2.CAP_PROP_FPS, fps or DEVICE_FPS)
@@ -56,6 +57,9 @@ class UsbCamera:
             t = now - self._started
             if t >= not_before and (image := self._capture.retrieve()[1]) is not None:
                 self._index = max(round(t * self.fps), self._index + 1)
+                if len(image) == 1:  # OpenCV hands over a camera's own BGR as one long row
+                    rows, columns = (int(self._capture.get(side)) for side in SIDES)
+                    image = image.reshape(rows, -1)[:, : 3 * columns].reshape(rows, columns, 3)
                 return Frame(Picture(image, rotate=self._rotate), self._index, t)
         if self._stop.is_set():
             return None

@@ -21,6 +21,7 @@ FORMS = {
     "xvid.avi": "-c:v mpeg4 -q:v 2 -bf 2",
     "mjpeg.avi": "-c:v mjpeg -pix_fmt yuvj422p",
     "uncompressed.avi": "-c:v rawvideo -pix_fmt bgr24",
+    "unfinished-header.avi": "-c:v mjpeg -seekable 0",
     "raw.h264": H264,
     "raw.mjpeg": "-c:v mjpeg",
     "raw.y4m": "-pix_fmt yuv420p",
