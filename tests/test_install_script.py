@@ -10,7 +10,7 @@ from tests.harness import CHECKOUT
 from tests.harness.daemon import environment
 
 EXAMPLE = (CHECKOUT / "config/edgetrack.toml").read_text()
-OWN = '\ufeffname = "old"\r\n[mqtt] # mine\r\nhost="old"\r\n[zones.host]\r\npoints = [\r\n[0, 0],\r\n[1, 0],\r\n[1, 1]\r\n]'
+OWN = '\ufeffname = "old"\r\n[mqtt] # mine\r\nhost="old"\r\n[zones.host]\r\npoints = [\r\n[0, 0], [1, 0], [1, 1]\r\n]'
 
 
 def configure(path, settings):
