@@ -25,13 +25,14 @@ class Moment(NamedTuple):
 
     def object_event(self, kind: str, object_id: int, box: Box, **fields: Any) -> Event:
         x, y, w, h = box
+        left, top = min(round(x), self.width - 1), min(round(y), self.height - 1)
         return self.event(
             kind,
             id=object_id,
-            x=round(x),
-            y=round(y),
-            w=max(round(w), 1),
-            h=max(round(h), 1),
+            x=left,
+            y=top,
+            w=max(round(x + w) - left, 1),
+            h=max(round(y + h) - top, 1),
             cx=round((x + w / 2) / self.width, 4),
             cy=round((y + h / 2) / self.height, 4),
             **fields,

@@ -9,6 +9,7 @@ from edgetrack.scene.association import Claim
 from edgetrack.scene.track import CARRIED_SD, Track, nested
 
 EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to the blob's edge
+CROWDED_SHARE = 0.15
 SHRINK_RATE = 0.3
 APART_SIZES = 0.7  # a gap this wide between two tracks shows that they are two objects
 INSIDE_SHARE = 0.6
@@ -36,7 +37,10 @@ def share_blob(claim: Claim) -> None:
                     box[axis] = start
     for track, box in zip(tracks, boxes, strict=True):
         track.place(Box(*box), CARRIED_SD)
-        track.crowded, track.whole_t, track.fitted_t = True, track.t, track.t
+        track.whole_t = track.fitted_t = track.t
+    for track in tracks:
+        shared = sum(track.box.shared_area(other.box) for other in tracks if other is not track)
+        track.crowded = shared > CROWDED_SHARE * track.box.area
 
 
 def note_strangers(tracks: Sequence[Track]) -> None:

@@ -34,6 +34,11 @@ class Rest:
         self._colours: Array | None = None
         self._paused_colours: Array | None = None
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it may keep still for the whole timeout."""
+        return self._alive or (self.arrived and self._like_traveller)
+
     def stir(self, t: float) -> None:
         if t - self.stirred_t > PAUSE_S:
             self._alive, self._paused_colours = True, self._colours
@@ -62,7 +67,7 @@ class Rest:
 
     def is_over(self, t: float, still_timeout: float) -> bool:
         """Whether it should now be part of the background."""
-        if self._alive or (self.arrived and self._like_traveller):
+        if self.is_trusted:
             return t - self.stirred_t > still_timeout
         waving_about = not self.arrived and self._paused_colours is None  # as a curtain does
         if waving_about and t - self._born_t > LEFTOVER_S + UNTRAVELLED_S:

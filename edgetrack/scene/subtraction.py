@@ -22,7 +22,7 @@ YOUNG_LEARN_SHARE = 0.06  # of the model's age, while that is sooner
 RELIGHT_INTERVAL_S = 1.0  # slow changes of light are followed this often; quick ones at once
 QUICK_LIGHT_LEVELS, QUICK_LIGHT_SHARE = 2, 0.2  # quick: this many grey levels in this share of the cells
 MIN_GAIN_CHANGE, MIN_TINT = 0.015, 0.01
-LIGHT_SWITCH_GAIN = 0.08  # past this, what changed since the last view says nothing about movement
+LIGHT_SWITCH_GAIN = 0.05  # past this, what changed since the last view says nothing about movement
 OBJECT_MARGIN_PX = 3
 RESTLESS_NOISE = 25  # grey levels; the pattern of water or leaves says nothing about the camera
 SHAKE_MEMORY_S = 2.0
@@ -116,16 +116,16 @@ class Subtraction:
         return count(changed) > QUICK_LIGHT_SHARE * changed.size
 
     def _relight(self, view: View, hidden: Array, t: float) -> float:
-        """Returns the largest change of gain."""
+        """Returns the mean change of gain."""
         self._relit_t, self._lit_cells = t, cells(view.luma)
         seen = View(*map(cells, view)).centred()
         change = fit_relighting(seen, self.background.light_reference, cells(hidden) == 0)
         if change is None:
             return 0.0
-        step = float(np.abs(change.gain - 1).max())
-        if step > MIN_GAIN_CHANGE or np.abs(change.tint).max() > MIN_TINT:
+        steps = np.abs(change.gain - 1)
+        if steps.max() > MIN_GAIN_CHANGE or np.abs(change.tint).max() > MIN_TINT:
             self.background.relight(change, view)
-        return step
+        return float(steps.mean())
 
     def _steadied(self, view: View, hidden: Array, t: float) -> View:
         shift = find_shift(view.luma, self.background.luma, cells(hidden) == 0)

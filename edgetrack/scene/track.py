@@ -2,11 +2,13 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from edgetrack.events import TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
+from edgetrack.scene.look import Look
 from edgetrack.scene.motion import MotionFilter
 from edgetrack.scene.rest import Rest
 from edgetrack.scene.view import Framing
@@ -24,6 +26,7 @@ SUDDEN_RESIZE = 1.35
 AREA_RATE = 0.3
 YOUNG_S = 1.0
 STILL_S = 2.0
+STOPPING_SIZES_PER_S = 0.5
 
 
 class Glimpse(NamedTuple):
@@ -44,6 +47,7 @@ class Track:
         self.motion = MotionFilter(box.centre, self.size)
         self.cascade: Cascade | None = None
         self.signature: Array | None = None
+        self.signature_t = t
         self.rest = Rest(box, t)
         self.history: deque[tuple[float, Box]] = deque([(t, box)])  # where it was seen lately
         self.strangers: set[Track] = set()  # tracks seen well apart from it, so no part of the same body
@@ -54,7 +58,7 @@ class Track:
         self.parent: tuple[Track, Array | None] | None = None  # what a candidate appeared beside, and its colours then
         self.glimpses: dict[float, Glimpse] = {}  # by the times in a candidate's history
         self.doubts = 0  # grows each time that it looks like a patch of light
-        self.crowded = False  # whether it shares its blob
+        self.crowded = False  # whether another object overlaps it
         self.t = self.born_t = t
         self.seen_t = t  # when it last had foreground,
         self.alone_t = t  # a blob of its own,
@@ -74,6 +78,10 @@ class Track:
     def is_still(self) -> bool:
         return bool(self.id) and self.t - self.rest.since_t > STILL_S
 
+    @property
+    def is_stopping(self) -> bool:
+        return self.rest.is_trusted and math.hypot(self.motion.vx, self.motion.vy) < STOPPING_SIZES_PER_S * self.size
+
     def describe(self, framing: Framing) -> TrackedObject:
         (sx, sy), (columns, rows) = framing.scale, framing.size
         box = framing.to_picture(self.box).clipped(columns * sx, rows * sy)
@@ -83,6 +91,8 @@ class Track:
 
     def carry(self, picture: Picture, framing: Framing, t: float) -> None:
         """Move the box to where the motion filter, and then the trackers, expect the object at `t`."""
+        if t == self.t:
+            return
         self.motion.predict(t - self.t, self.size)
         self.box = Box.around(self.motion.x, self.motion.y, self.box.w, self.box.h)
         self.t, self.sure, self.placed_by = t, False, "predicted"
@@ -100,6 +110,11 @@ class Track:
         self.rest.stirred_t += t - self.t
         self.t = self.seen_t = self.alone_t = self.fitted_t = self.whole_t = self._measured_t = t
         self.origin = self.box
+
+    def anchor(self, look: Look, stages: Sequence[str]) -> None:
+        """Start its trackers afresh on its box."""
+        if stages:
+            self.cascade = Cascade(look.picture, look.framing.to_picture(self.box), stages, estimate_scale=False)
 
     def trust_tracker(self) -> None:
         self.motion.correct(self.box.centre, max(CARRIED_SD * self.size, MIN_SD_PX))

@@ -68,6 +68,9 @@ class Framing(NamedTuple):
     def share(self, box: Box) -> float:
         return box.area / (self.size[0] * self.size[1])
 
+    def visible_share(self, box: Box) -> float:
+        return box.clipped(*self.size).area / box.area
+
     def cuts(self, box: Box, axis: int) -> bool:
         """Whether the picture's edge cuts the box off across (0) or down (1)."""
         return box[axis] < BORDER_PX or box[axis] + box[axis + 2] > self.size[axis] - BORDER_PX
