@@ -1,6 +1,7 @@
 """Read settings from their sources, lay them over one another and explain what is wrong with them."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ MAX_PROBLEMS_SHOWN = 2
 SERVICE_CONFIG = Path("/etc/edgetrack/edgetrack.toml")
 PASSWORD_CREDENTIAL = "mqtt-password"
 ENVIRONMENT, FLAGS, DEFAULT = "the environment", "the command line", "default"
+_ENDLESS_KEY = re.compile(r"(?:\.[^.,\n]++){100}")  # a.b.c and so on, which takes the parser quadratic time
 _ADVICE = {
     "string_type": "must be text; put it in quotes",
     "model_type": "must be a section of its own, with keys under it",
@@ -53,9 +55,9 @@ class Sources(NamedTuple):
         try:
             return Settings.model_validate(merged)
         except ValidationError as error:
-            problems = [_explain(problem, layers) for problem in error.errors(include_input=False)]
-            more = len(problems) - MAX_PROBLEMS_SHOWN
-            raise InputError("\n".join(problems[:MAX_PROBLEMS_SHOWN]) + f" (and {more} more)" * (more > 0)) from None
+            shown = [_explain(problem, layers) for problem in error.errors(include_input=False)[:MAX_PROBLEMS_SHOWN]]
+            more = error.error_count() - len(shown)
+            raise InputError("\n".join(shown) + (f" (and {more} more)" if more else "")) from None
 
 
 def read_sources(
@@ -112,9 +114,12 @@ def _read_text(path: Path) -> str:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
     try:
-        values = tomllib.loads(_read_text(path))
-        list(leaves(values))
+        if _ENDLESS_KEY.search(text):
+            raise RecursionError
+        values = tomllib.loads(text)
+        list(leaves(values))  # nesting that is too deep to walk must fail here
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}.\n"

@@ -40,8 +40,8 @@ def run_cli(folder, *arguments, env=None, **settings):
 
 class Usage(NamedTuple):
     cpu_seconds: float  # of the threads that are alive
-    megabytes: float
-    peak_megabytes: float
+    megabytes: float  # its own data, without the libraries' code, which the kernel may drop at any time
+    peak_megabytes: float  # all that is resident
     threads: int
     files: int
 
@@ -51,7 +51,7 @@ def usage(pid):
     status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
     threads = [path for path in folder.glob("task/*") if (path / "comm").read_text().strip() != STAND_IN]
     nanoseconds = sum(int((path / "schedstat").read_text().split()[0]) for path in threads)
-    now, peak = (int(status[key].split()[0]) / 1024 for key in ("VmRSS", "VmHWM"))
+    now, peak = (int(status[key].split()[0]) / 1024 for key in ("RssAnon", "VmHWM"))
     return Usage(nanoseconds / 1e9, now, peak, int(status["Threads"]), len(list((folder / "fd").iterdir())))
 
 
