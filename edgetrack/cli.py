@@ -32,8 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except EdgetrackError as error:
         print(f"edgetrack: {redact(str(error))}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else FAILED
-    except BrokenPipeError:  # as with `| head`; Python must not try to flush again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as with `| head`
         return 0
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -42,6 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         print(redact(traceback.format_exc()), end="", file=sys.stderr)
         return FAILED
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # already dealt with; Python must not complain of it again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(arguments: argparse.Namespace) -> None:

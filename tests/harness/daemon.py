@@ -18,7 +18,7 @@ STAND_IN = "stand-in"  # the name of a thread that plays the hardware, whose CPU
 
 def environment(folder, env=None, **settings):
     """`mqtt__host="x"` becomes EDGETRACK_MQTT__HOST, and None unsets. No setting is inherited."""
-    ours = ("EDGETRACK_", "NOTIFY_SOCKET", "JOURNAL_STREAM", "CREDENTIALS_DIRECTORY", "STATE_DIRECTORY")
+    ours = ("EDGETRACK_", "PYTHONUNBUFFERED", "NOTIFY_SOCKET", "CREDENTIALS_DIRECTORY", "STATE_DIRECTORY")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     settings = {"name": "test", "state_dir": folder / "state"} | settings
     variables |= {f"EDGETRACK_{key.upper()}": str(value) for key, value in settings.items() if value is not None}
