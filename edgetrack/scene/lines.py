@@ -7,6 +7,9 @@ from edgetrack.geometry import Point, Size
 from edgetrack.scene.visitor import Departure, Visitor, fits
 from edgetrack.settings.shapes import Shape
 
+# Someone who walks up to a line is over it at this share of the margin. One who lingers on it needs the whole.
+APPROACH_MARGIN = 0.5
+
 
 class Gate:
     """A line in the pixels of one size of picture."""
@@ -35,7 +38,8 @@ class LineWatch:
     def __init__(self, gate: Gate, visitor: Visitor) -> None:
         self.gate, self.due = gate, 0.0
         self._came_from_in = self._is_in = gate.offset(visitor.points[gate.shape.anchor]) > 0
-        self._went_through = self._fitted = False
+        self._went_through = self._was_clear = False
+        self._largest = visitor.box
         self._departure = Departure()
 
     def look(self, visitor: Visitor, moment: Moment) -> Event | None:
@@ -47,22 +51,23 @@ class LineWatch:
             if not through and not self._went_through:
                 self._came_from_in = self._is_in  # round the end
             self._went_through = through and self._is_in != self._came_from_in
-            self._fitted = False
+            self._largest = visitor.box
             self._departure.reset()
         if self._is_in == self._came_from_in:
-            self.due = visitor.travelled + abs(offset)
+            self._was_clear = self._was_clear or abs(offset) > visitor.margin(moment)
+            self.due = visitor.travelled + abs(offset) if self._was_clear else 0.0
             return None
         self.due = 0.0
-        self._fitted = self._fitted or fits(gate.shape, visitor.box, moment.width, moment.height)
-        if visitor.box.area > gate.shape.max_size * moment.width * moment.height and gate.shape.max_size < 1:
-            self._fitted = False
-        if self._departure.is_complete(abs(offset), visitor.margin(moment), moment.t):
+        # Its largest size past the line decides, since a box shrinks as the object goes out of sight.
+        self._largest = max(self._largest, visitor.box, key=lambda box: box.area)
+        margin = visitor.margin(moment) * (APPROACH_MARGIN if self._was_clear else 1)
+        if self._departure.is_complete(abs(offset), margin, moment.t):
             return self.end(visitor, moment)
         return None
 
     def end(self, visitor: Visitor, moment: Moment) -> Event | None:
-        counts = self._went_through and self._fitted
-        self._came_from_in, self._went_through = self._is_in, False
+        counts = self._went_through and fits(self.gate.shape, self._largest, moment.width, moment.height)
+        self._came_from_in, self._went_through, self._was_clear = self._is_in, False, False
         if not counts:
             return None
         return visitor.event("cross", moment, line=self.gate.name, direction="in" if self._is_in else "out")

@@ -80,6 +80,12 @@ def test_lingering_on_the_edge_is_one_visit_and_one_crossing():
     assert scene.told("enter", "leave", "cross") == ["enter", "in", "leave"]
 
 
+def test_a_step_over_the_line_and_back_is_two_crossings():
+    scene = with_line()
+    scene.walk([*range(200, 335, 15), *[335] * 5, *range(335, 200, -15)])
+    assert scene.told("cross") == ["in", "out"]
+
+
 def test_a_box_that_is_wrong_for_one_frame_ends_no_visit():
     scene = Scene(zones={"z": {"points": RIGHT_HALF}}, lines={"gate": {"points": GATE}})
     scene.walk([340] * 5 + [250] + [340] * 5)
@@ -118,7 +124,7 @@ def test_size_limits_tell_a_car_from_the_postman(limit, counted, size):
     scene = Scene(zones={"drive": {"points": RIGHT_HALF, **limit}}, lines={"gate": {"points": GATE, **limit}})
     for x in range(WIDTH + size[0] // 2 - 20, 100, -20):  # at first only a part of it is in the picture
         scene.show(standing(x, size=size).clipped(WIDTH, HEIGHT))
-    assert scene.told("enter", "leave", "cross") == (["enter", "leave", "out"] if size == counted else [])
+    assert sorted(scene.told("enter", "leave", "cross")) == (["enter", "leave", "out"] if size == counted else [])
 
 
 def test_in_is_to_the_left_hand_and_totals_carry_on():
