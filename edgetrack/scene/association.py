@@ -19,6 +19,7 @@ NEW_REACH = 1.8  # and one whose speed is not known yet
 HIDDEN_REACH_PER_S = 1.0
 SEAM = 0.15  # pieces this close are one body, whatever size that makes
 NEW_SEAM = 0.2
+MOVING_SHARE = 0.15  # of its pixels; a blob that stirs less cannot have leapt there
 MIN_SCORE = 0.03
 NEARNESS_WEIGHT, COVER_WEIGHT = 0.3, 0.2  # beside overlap, which weighs 1
 COLOUR_FLOOR = 0.2
@@ -73,7 +74,7 @@ def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foregrou
         for column, claim in enumerate(claims):
             box = claim.box
             shared, distance = expected.shared_area(box), math.dist(centre, box.centre)
-            if shared or (distance < reach and claim.area > SMALL_PIECE_SHARE * track.area):
+            if shared or (distance < reach and claim.area > SMALL_PIECE_SHARE * track.area and _on_the_move(claim)):
                 nearness = max(1 - distance / (2 * reach), 0) * min(box.area / expected.area, expected.area / box.area)
                 score = expected.overlap(box) + NEARNESS_WEIGHT * nearness + COVER_WEIGHT * shared / expected.area
                 if score > MIN_SCORE:
@@ -86,6 +87,10 @@ def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foregrou
             scores[row, column] *= COLOUR_FLOOR + likeness(tracks[row].signature, colours(column)) ** 2
     for row, column in assign(scores).items():
         claims[column].tracks.append(tracks[row])
+
+
+def _on_the_move(claim: Claim) -> bool:
+    return claim.blobs[0].stirring > MOVING_SHARE * claim.blobs[0].area
 
 
 def _join_crowds(tracks: Sequence[Track], claims: Sequence[Claim]) -> None:

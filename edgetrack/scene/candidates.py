@@ -17,6 +17,7 @@ MISS_S = 0.25
 REST_S = 1.5  # a candidate that holds still this long is background
 STIRRING_RATE = 0.5
 TOUCHING_SIZES = 0.25
+PUSHING_SIZES = 0.75
 HEIR_AREA_SHARE = 0.25
 HEIR_LIKENESS_MARGIN = 0.15
 HANDOVER_S = 0.15  # an object and its return may both be seen for this long
@@ -42,8 +43,9 @@ class Candidates:
         track.glimpses[look.t] = glimpse(track.box, look.foreground)
         for other in objects:
             across, down = other.box.gaps(track.box)
-            if max(across, down) < TOUCHING_SIZES * other.size:
+            if max(across, down) < PUSHING_SIZES * other.size and not look.framing.touches(track.box):
                 track.rest.started_beside_another = True
+            if max(across, down) < TOUCHING_SIZES * other.size:
                 if track.area > HEIR_AREA_SHARE * other.area:
                     track.parent = other, other.signature
                 if look.t - other.whole_t > PAIR_S and across > -1:
@@ -85,7 +87,7 @@ class Candidates:
         track.id = old.id if old else roster.identities.new()
         roster.losses.pop(track.id, None)
         track.placed_by, track.glimpses, track.parent, track.doubts = "detection", {}, None, 0
-        track.rest.since_t = look.t
+        track.rest.since_t = track.whole_t = look.t
         track.rest.arrived = old is not None and old.rest.arrived
         track.anchor(look, self._settings.trackers)
 

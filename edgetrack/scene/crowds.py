@@ -12,6 +12,8 @@ EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to
 CROWDED_SHARE = 0.15
 SHRINK_RATE = 0.3
 APART_SIZES = 0.7  # a gap this wide between two tracks shows that they are two objects
+APART_LARGER_SIZES = 0.4
+LIMB_SIZE_SHARE = 0.5
 INSIDE_SHARE = 0.6
 STACKED_GAP_SIZES = 0.15
 SAME_VELOCITY_SIZES_PER_S = 1.0
@@ -43,10 +45,16 @@ def share_blob(claim: Claim) -> None:
         track.crowded = shared > CROWDED_SHARE * track.box.area
 
 
-def note_strangers(tracks: Sequence[Track]) -> None:
-    for one, other in combinations(tracks, 2):
-        if other not in one.strangers and max(one.box.gaps(other.box)) > APART_SIZES * min(one.size, other.size):
-            make_strangers(one, other)
+def sort_out(tracks: Sequence[Track]) -> Iterator[tuple[Track, Track]]:
+    """Note which tracks are strangers. Yields the older and the newer of two that are a body and its head or feet."""
+    for older, newer in combinations(sorted(tracks, key=lambda track: track.born_t), 2):
+        if newer in older.strangers:
+            continue
+        small, large = sorted((older.size, newer.size))
+        if max(older.box.gaps(newer.box)) > max(APART_SIZES * small, APART_LARGER_SIZES * large):
+            make_strangers(older, newer)
+        elif small < LIMB_SIZE_SHARE * large and older.seen_t == newer.seen_t == older.t and is_one_body(older, newer):
+            yield older, newer
 
 
 def make_strangers(one: Track, other: Track) -> None:

@@ -10,7 +10,9 @@ from edgetrack.picture import Array
 
 LUMA_OFFSET = 4.0  # grey levels added before dividing, so that black cells do not dominate
 SATURATED_LUMA = 240
+MAX_ROUGHNESS = 0.1  # of log gain
 MIN_USABLE_SHARE = 0.15
+MIN_CROWDED_USABLE_SHARE = 0.5  # when objects' boxes leave too little, and the cells under them are used too
 MIN_SPREAD = 0.02  # of log gain; below this, differences are noise
 STIFFNESS = 1.0  # how many cells' worth of evidence hold the field flat
 FIT_ROUNDS = 3
@@ -43,14 +45,20 @@ def _middle(values: Array) -> float:
 
 
 def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | None:
-    """Compare (3, rows, columns) cells of luma and centred chroma where `free`; None if too few can tell."""
-    usable = (free & (seen[0] < SATURATED_LUMA) & (expected[0] < SATURATED_LUMA)).ravel()
-    if np.count_nonzero(usable) < MIN_USABLE_SHARE * usable.size:
+    """Compare (3, rows, columns) cells of luma and centred chroma, where `free` if possible; None if too few can tell."""
+    gain = (seen[0] + LUMA_OFFSET) / (np.clip(expected[0], 0, 255) + LUMA_OFFSET)
+    log_gain = np.log(gain)
+    # Light changes neighbouring cells alike; an object in front of a pattern does not.
+    usable = (np.abs(log_gain - cv2.blur(log_gain, (3, 3))) < MAX_ROUGHNESS) & (
+        (seen[0] < SATURATED_LUMA) == (expected[0] < SATURATED_LUMA)
+    )
+    if np.count_nonzero(usable & free) >= MIN_USABLE_SHARE * usable.size:
+        usable &= free
+    elif np.count_nonzero(usable) < MIN_CROWDED_USABLE_SHARE * usable.size:
         return None
     all_terms = _quadratic_terms(*free.shape)
-    terms, now, before = all_terms[:, usable], seen.reshape(3, -1)[:, usable], expected.reshape(3, -1)[:, usable]
-    gain = (now[0] + LUMA_OFFSET) / (before[0] + LUMA_OFFSET)
-    changes = np.vstack([np.log(gain), (now[1:] - gain * before[1:]) / (now[0] + LUMA_OFFSET)])
+    terms = all_terms[:, usable.ravel()]
+    changes = np.concatenate([log_gain[None], (seen[1:] - gain * expected[1:]) / (seen[0] + LUMA_OFFSET)])[:, usable]
     level = _middle(changes[0])
     changes[0] -= level
     misfit, stiffness = np.abs(changes[0]), STIFFNESS * np.eye(len(terms))
@@ -59,5 +67,8 @@ def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | No
         weighted = terms * np.maximum(1 - (misfit / spread) ** 2, 0) ** 2  # Tukey's biweight
         weights = np.linalg.solve(weighted @ terms.T + stiffness, weighted @ changes.T).T
         misfit = np.abs(changes[0] - weights[0] @ terms)
-    field = (weights @ all_terms).astype(np.float32).reshape(3, *free.shape)
+    # Where no cell could tell, the curve is not followed beyond what the others showed.
+    supported = (weights @ terms)[:, misfit <= _middle(misfit) + MIN_SPREAD]
+    field = np.clip(weights @ all_terms, supported.min(axis=1)[:, None], supported.max(axis=1)[:, None])
+    field = field.astype(np.float32).reshape(3, *free.shape)
     return Relighting(np.exp(field[0] + level), field[1:])

@@ -57,6 +57,8 @@ class Roster:
 
     def unite(self, keep: Track, part: Track) -> None:
         """Two tracks turn out to be one body."""
+        if keep not in self.tracks or part not in self.tracks:
+            return  # one of them has just been united with a third
         keep.box, keep.area = keep.box.joined(part.box), keep.area + part.area
         keep.motion.x, keep.motion.y = keep.box.centre
         keep.rest.arrived |= part.rest.arrived

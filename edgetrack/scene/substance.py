@@ -9,18 +9,19 @@ from edgetrack.picture import Array
 from edgetrack.scene.background import Background
 from edgetrack.scene.blobs import Blob
 from edgetrack.scene.foreground import Foreground
-from edgetrack.scene.view import detail, edges, log_luma, region
+from edgetrack.scene.view import count, detail, edges, log_luma, region
 
 GHOST_EDGE_SHARE = 0.7  # its outline is in the background, and less than this share of it in the view
 THING_EDGE_SHARE = 0.9
 CHROMA_EDGE_WEIGHT = 1.5
 MIN_SHARP_SHARE = 0.2  # of the outline
 MIN_CHROMA_EDGE = 6.0
-MIN_INTERIOR_PX = 40
+SMALL_AREA_PX = 150
+MIN_INTERIOR_PX = 25
 MIN_TEXTURE = 1.0  # steps of the log table
 SAME_TEXTURE_CORRELATION = 0.7
 _MARGIN_PX = 2
-_INTERIOR = np.ones((5, 5), np.uint8)
+_RIM = np.ones((3, 3), np.uint8)
 
 Substance = Literal["thing", "unclear", "ghost", "light"]
 
@@ -53,7 +54,7 @@ def _shows_through(outline: Array, seen: Array, expected: Array) -> bool:
     """Whether the background's pattern is still there inside the outline."""
     interior = np.zeros_like(seen)
     cv2.drawContours(interior, [outline], -1, (1,), cv2.FILLED)
-    inside = cv2.erode(interior, _INTERIOR).view(bool)
+    inside = cv2.erode(interior, _RIM, iterations=1 if count(interior) < SMALL_AREA_PX else 2).view(bool)
     if np.count_nonzero(inside) < MIN_INTERIOR_PX:
         return False
     now, before = detail(seen, 5)[inside], detail(expected, 5)[inside]

@@ -14,7 +14,7 @@ from edgetrack.scene.health import is_another_scene, is_blind
 from edgetrack.scene.lighting import fit_relighting
 from edgetrack.scene.look import Look
 from edgetrack.scene.shake import find_shift, slide
-from edgetrack.scene.view import Framing, View, above, cells, count, paint
+from edgetrack.scene.view import Framing, View, above, cells, count, paint, tiles
 
 WARM_UP_S = 1.5
 LEARN_INTERVAL_S = 0.9
@@ -34,6 +34,7 @@ SHAKE_SHARE = 0.015  # enough to look for shake
 UPSET_SHARE = 0.06  # to suspect the camera
 RELIT_SHARE = 0.3  # and, reached at a stroke, to mean new light that no smooth field explains, such as infrared
 
+EVERYWHERE_TILE_SHARE, CHANGED_TILE_LEVEL = 0.75, 25
 RETURN_GAIN = 3.0
 FLICKER_GAIN = 1.4
 
@@ -85,7 +86,7 @@ class Subtraction:
             return "moved"
         if nudged:
             steady, self._shaken_t, self.framing = view, -math.inf, self.framing._replace(shift=(0.0, 0.0))
-        if nudged or (share > RELIT_SHARE and self._changed_share < UPSET_SHARE):
+        if nudged or (share > RELIT_SHARE and self._changed_share < UPSET_SHARE and _is_everywhere(foreground.changed)):
             background.absorb(steady, cv2.bitwise_not(hidden))
             foreground, share, light_step = *self._compare(steady, hidden), math.inf
 
@@ -143,6 +144,11 @@ class Subtraction:
             self._held_shift = self.framing.shift, t
             return False
         return any(shift) and t - since > SETTLED_SHIFT_S
+
+
+def _is_everywhere(changed: Array) -> bool:
+    touched = tiles(changed) > CHANGED_TILE_LEVEL
+    return count(touched) >= EVERYWHERE_TILE_SHARE * touched.size
 
 
 def _flicker(earlier: Array, now: Array) -> Array:

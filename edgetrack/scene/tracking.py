@@ -57,7 +57,8 @@ class Tracking:
                 self._upkeep.miss(track, look)
             else:
                 self.candidates.miss(track, look.t)
-        crowds.note_strangers(roster.confirmed)
+        for keep, part in list(crowds.sort_out(roster.confirmed)):
+            roster.unite(keep, part)
         self._update_sitters(look)
 
     def _without_ghosts(self, look: Look) -> list[Blob]:

@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 
 import cv2
+import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.scene.track import Glimpse, Track
@@ -16,7 +17,8 @@ MIN_DISTANCE_PX = 3.0
 MIN_DISTANCE_WIDTHS = 0.2
 MIN_SHIFT_PX = 2.0
 MIN_SHIFT_LENGTHS = 0.2  # more than the edge of a curtain sways
-LOOMING_GROWTH = 1.25
+AMPLE_SHIFT_PX = 16.0
+LOOMING_GROWTH, LOOMING_JUMP = 0.12, 0.3  # of log size
 LOOMING_SIGHTINGS = 8
 MIN_STRAIGHTNESS = 0.75  # distance over path
 WAYPOINTS = 7
@@ -36,7 +38,7 @@ def set_out(track: Track, framing: Framing, caution: float) -> float | None:
     history, last = list(track.history), track.box
     caution *= math.sqrt(max(FAINT_AREA_PX / max(track.area, 1), 1))
     least_distance = max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
-    least_shift = max(MIN_SHIFT_PX * caution, MIN_SHIFT_LENGTHS * max(last.w, last.h))
+    least_shift = max(MIN_SHIFT_PX * caution, min(MIN_SHIFT_LENGTHS * max(last.w, last.h), AMPLE_SHIFT_PX))
     for start in reversed(range(len(history) - 1)):
         (then, box), (_, later) = history[start : start + 2]
         limit = MAX_ENTERING_AREA_STEP if framing.touches(box) else MAX_AREA_STEP
@@ -47,11 +49,7 @@ def set_out(track: Track, framing: Framing, caution: float) -> float | None:
             sightings >= MIN_SIGHTINGS
             and track.t - then >= MIN_S * caution
             and distance >= least_distance
-            and (
-                _shifted(box, last, least_shift)
-                or _entered(box, last, framing, caution)
-                or _loomed(box, last, sightings)
-            )
+            and (_shifted(box, last, least_shift) or _entered(box, last, framing, caution))
             and _is_even(history[start:], track.size)
         ):
             # A few waypoints, since the jitter of every step would hide the progress of something slow.
@@ -110,6 +108,12 @@ def _entered(first: Box, last: Box, framing: Framing, caution: float) -> bool:
     return False
 
 
-def _loomed(first: Box, last: Box, sightings: int) -> bool:
-    """Whether it has grown both ways, as something does that comes straight at the camera."""
-    return sightings >= LOOMING_SIGHTINGS and min(last.w / first.w, last.h / first.h) >= LOOMING_GROWTH
+def looms(track: Track, caution: float) -> bool:
+    """Whether it has steadily grown or shrunk and kept its shape, as on a path straight to or from the camera."""
+    if len(track.history) < LOOMING_SIGHTINGS * caution or track.area < FAINT_AREA_PX:
+        return False
+    sides = np.log([box[2:] for _, box in track.history])
+    widths, heights = np.diff([np.median(part, axis=0) for part in np.array_split(sides, 4)], axis=0).T
+    towards = np.sign(heights.sum())
+    steady = (towards * heights > 0).all() and np.abs(np.diff(sides[:, 1])).max() < LOOMING_JUMP
+    return bool(steady and towards * heights.sum() > LOOMING_GROWTH and towards * widths.sum() > LOOMING_GROWTH / 2)

@@ -62,11 +62,10 @@ class Upkeep:
                 track.rest.stirred_t = look.t
             track.rest.move(track.box, track.area, look.t)
         for keep, drop, one_body in list(crowds.surplus(claim)):
-            if keep in roster.tracks and drop in roster.tracks:
-                if one_body:
-                    roster.unite(keep, drop)
-                else:
-                    roster.end(drop, "merged")
+            if one_body:
+                roster.unite(keep, drop)
+            elif keep in roster.tracks and drop in roster.tracks:
+                roster.end(drop, "merged")
         for track in claim.tracks:
             if track in roster.tracks and track.rest.is_over(look.t, self._settings.still_timeout):
                 roster.end(track, "absorbed")
@@ -127,7 +126,7 @@ class Upkeep:
 def _is_scrap(track: Track, claim: Claim, look: Look) -> bool:
     """Whether this is only the dust or the shadow of something that has gone out of sight."""
     share = claim.area / track.area
-    if track.is_still or track.is_young or share >= SOFT_SCRAP_SHARE or look.framing.touches(claim.box):
+    if track.is_still or share >= SOFT_SCRAP_SHARE or look.framing.touches(claim.box):
         return False
     return share < SCRAP_SHARE or look.judge(claim.blobs[0]) == "light"
 

@@ -11,7 +11,7 @@ from edgetrack.scene.association import Claim
 from edgetrack.scene.blobs import SHADOW_TOP
 from edgetrack.scene.look import Look
 from edgetrack.scene.track import Track
-from edgetrack.scene.travel import carried_its_looks, set_out
+from edgetrack.scene.travel import carried_its_looks, looms, set_out
 from edgetrack.scene.view import Framing, count, region
 from edgetrack.settings.detection import Detection
 
@@ -21,6 +21,8 @@ UNSURE_CAUTION = 2.0
 DOUBTS = {"thing": -1, "unclear": 0, "ghost": 0, "light": 2}
 SHADOW_SHARE = 0.8
 MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
+MIN_THICKNESS_PX = 2.8
+OBVIOUS_AREA_PX = 1500  # too large to be noise
 ENTERING_GROWTH = 1.05
 PROMISING_S = 4.0
 PROMISING_AREA_PX, PROMISING_FILL = 30, 0.4
@@ -61,7 +63,9 @@ class Vetting:
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
         framing = look.framing
-        if set_out(candidate, framing, 1.0) is None or not self.allows(candidate.box, framing):
+        if not (set_out(candidate, framing, 1.0) is not None or looms(candidate, 1.0)) or not self.allows(
+            candidate.box, framing
+        ):
             return False
         if self._size_is_unknown(candidate, framing) or _is_thread(claim):
             return False
@@ -74,8 +78,11 @@ class Vetting:
         candidate.doubts += DOUBTS[substance]
         if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
             return False
-        unsure = bool(neighbours) or substance == "unclear" or look.warming_up
-        start_t = set_out(candidate, framing, max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0))
+        unsure = bool(neighbours) or (claim.area < OBVIOUS_AREA_PX and (substance == "unclear" or look.warming_up))
+        caution = max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0)
+        if looms(candidate, caution):
+            return True
+        start_t = set_out(candidate, framing, caution)
         return start_t is not None and carried_its_looks(
             candidate.glimpses[start_t], candidate.box, look.foreground.view
         )
@@ -99,7 +106,7 @@ class Vetting:
 
 def _is_thread(claim: Claim) -> bool:
     thickness = 2 * claim.area / sum(len(blob.outline) for blob in claim.blobs)
-    return thickness < MIN_THICKNESS * max(claim.box.w, claim.box.h)
+    return thickness < max(MIN_THICKNESS * max(claim.box.w, claim.box.h), MIN_THICKNESS_PX)
 
 
 def _is_shadow(box: Box, neighbours: Sequence[Track], look: Look) -> bool:

@@ -12,6 +12,7 @@ from edgetrack.picture import NEUTRAL_CHROMA, VIDEO_BLACK, VIDEO_WHITE, Array, P
 
 VIEW_AREA_PX = 256 * 192
 CELL_PX = 8  # the side of the cells in which light is judged
+MIN_SIDE_CELLS, MAX_SIDE_CELLS = 8, 96  # a picture of more extreme shape is stretched
 TILES = (4, 4)
 BORDER_PX = 1.5  # a box this close to the edge is cut off by it
 LOG_OFFSET = 12.0  # grey levels; keeps the noise of black pixels in bounds
@@ -54,7 +55,10 @@ class Framing(NamedTuple):
     def of(cls, picture: Picture) -> "Framing":
         """The same area for every source, so that resolution changes neither the cost nor the events."""
         cells_per_px = math.sqrt(VIEW_AREA_PX / (picture.width * picture.height)) / CELL_PX
-        columns, rows = (max(round(side * cells_per_px), 4) * CELL_PX for side in (picture.width, picture.height))
+        columns, rows = (
+            min(max(round(side * cells_per_px), MIN_SIDE_CELLS), MAX_SIDE_CELLS) * CELL_PX
+            for side in (picture.width, picture.height)
+        )
         return cls((columns, rows), (picture.width / columns, picture.height / rows))
 
     def to_picture(self, box: Box) -> Box:

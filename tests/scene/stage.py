@@ -117,8 +117,10 @@ class Stage:
         image += self.noise * _NOISE[y : y + HEIGHT, x : x + WIDTH]
         return cv2.resize(image.clip(0, 255).astype(np.uint8), self.size)
 
-    def play(self, seconds, fps=10, *, dropped=0.0, commands=(), shapes=None, was_occupied=False, **detection):
-        """`commands` are (t, command) pairs."""
+    def play(
+        self, seconds, fps=10, *, dropped=0.0, hurry=(0, 0), commands=(), shapes=None, was_occupied=False, **detection
+    ):
+        """`commands` are (t, command) pairs. Between the two times of `hurry`, frames come every 2 s."""
         pipeline = Pipeline(Detection(**detection), Shapes(**shapes or {}), was_occupied=was_occupied)
         run, next_t, waiting = Run(), 0.0, list(commands)
         for index in np.flatnonzero(np.random.default_rng(3).random(round(seconds * fps)) >= dropped).tolist():
@@ -129,6 +131,7 @@ class Stage:
                 events, run.state, next_t = pipeline.step(Frame(Picture.from_array(self.image(t)), index, t))
                 run.events += events
                 run.looks.append(t)
+                next_t += 2 * (hurry[0] < t < hurry[1])
         run.closing = pipeline.apply(Stop()).events
         return run
 

@@ -22,7 +22,7 @@ def test_someone_who_sits_for_an_hour_keeps_their_id_through_changes_of_light():
     def light(t):
         return (1 - t / 7000) * (1 + 0.4 * (t // 450 % 2) * glow(60, 60, 150))
 
-    run = Stage([visitor, between(6, 3600, page), lit(light)]).play(3610, fps=1.0)
+    run = Stage([visitor, between(6, 3600, page), lit(light)]).play(3610, fps=5, hurry=(10, 3595))
     assert run.story == "+1 -1:left"
     assert run.id_of(visitor, 3590, overlap=0.7) == 1
     assert run.occupied == [False, True, False]
