@@ -91,6 +91,7 @@ class Decoder:
         if image.format.name not in _CHROMA_ROW_STEP:
             ranges = {"src_color_range": image.color_range, "dst_color_range": ColorRange.MPEG}
             image = self._converter.reformat(image, format="yuv420p", **ranges, **_ONE_THREAD)
+            image.color_range = ColorRange.MPEG  # older PyAV leaves the source's label on it
         step = _CHROMA_ROW_STEP[image.format.name]
         chroma = _plane(image, 1)[::step], _plane(image, 2)[::step]
         picture = Picture(_plane(image, 0), chroma, limited_range=image.color_range != ColorRange.JPEG, rotate=rotate)
