@@ -84,7 +84,7 @@ class Roster:
         for track in list(self._dormant):
             there = [blob for blob in blobs if blob.box.shared_area(track.box) > blob.box.area / 2]
             enough = sum(blob.area for blob in there) > WAKE_AREA_SHARE * track.area
-            if enough and look.judge(there[0]) in ("thing", "unclear"):
+            if enough and look.judge(there[0]) not in ("ghost", "light"):
                 self._dormant.remove(track)
                 self.tracks.append(track)
                 track.resume(look.t)

@@ -13,6 +13,7 @@ from edgetrack.scene.view import count, detail, edges, log_luma, region
 
 GHOST_EDGE_SHARE = 0.7  # its outline is in the background, and less than this share of it in the view
 THING_EDGE_SHARE = 0.9
+DISTINCT_EDGE_SHARE, DISTINCT_SHARP_SHARE = 1.6, 0.7  # a whole outline of its own
 CHROMA_EDGE_WEIGHT = 1.5
 MIN_SHARP_SHARE = 0.2  # of the outline
 MIN_CHROMA_EDGE = 6.0
@@ -23,7 +24,7 @@ SAME_TEXTURE_CORRELATION = 0.7
 _MARGIN_PX = 2
 _RIM = np.ones((3, 3), np.uint8)
 
-Substance = Literal["thing", "unclear", "ghost", "light"]
+Substance = Literal["distinct", "thing", "unclear", "ghost", "light"]
 
 
 def judge(blob: Blob, foreground: Foreground, background: Background) -> Substance:
@@ -47,6 +48,8 @@ def judge(blob: Blob, foreground: Foreground, background: Background) -> Substan
         return "light"
     if _shows_through(outline, seen_log, expected_log):
         return "light"
+    if seen > DISTINCT_EDGE_SHARE * expected and sharp_share > DISTINCT_SHARP_SHARE:
+        return "distinct"
     return "thing" if seen > THING_EDGE_SHARE * expected else "unclear"
 
 

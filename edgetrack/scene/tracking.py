@@ -10,7 +10,7 @@ from edgetrack.scene.blobs import Blob, find_blobs
 from edgetrack.scene.candidates import SIZE_SHARE, Candidates
 from edgetrack.scene.look import Look
 from edgetrack.scene.roster import Roster
-from edgetrack.scene.upkeep import MIN_VISIBLE_SHARE, Upkeep
+from edgetrack.scene.upkeep import Upkeep
 from edgetrack.scene.vetting import Vetting
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
@@ -35,11 +35,11 @@ class Tracking:
     def carry_alone(self, picture: Picture, framing: Framing, t: float) -> bool:
         """Follow the objects with their trackers. False if that is not enough, and `update` is needed."""
         objects = self._roster.confirmed
-        if not objects or any(track.alone_t < track.seen_t or not track.id for track in self._roster.tracks):
+        if not objects or any(track.alone_t < track.seen_t or track.is_young for track in self._roster.tracks):
             return False
         for track in objects:
             track.carry(picture, framing, t)
-            if not track.sure or framing.visible_share(track.box) < MIN_VISIBLE_SHARE:
+            if not track.sure or framing.touches(track.box):
                 return False
         for track in objects:
             track.trust_tracker()

@@ -17,6 +17,7 @@ MIN_DISTANCE_PX = 3.0
 MIN_DISTANCE_WIDTHS = 0.2
 MIN_SHIFT_PX = 2.0
 MIN_SHIFT_LENGTHS = 0.2  # more than the edge of a curtain sways
+DISTINCT_SHIFT_LENGTHS = 0.04
 AMPLE_SHIFT_PX = 16.0
 LOOMING_GROWTH, LOOMING_JUMP = 0.12, 0.3  # of log size
 LOOMING_SIGHTINGS = 8
@@ -33,12 +34,13 @@ MAX_MISMATCH = 0.6  # of the mismatch where it was
 MAX_SWERVE = 0.5  # of a step
 
 
-def set_out(track: Track, framing: Framing, caution: float) -> float | None:
+def set_out(track: Track, framing: Framing, caution: float, *, distinct: bool) -> float | None:
     """The latest time since which it has travelled, if any. `caution`, from 1, multiplies what that takes."""
     history, last = list(track.history), track.box
     caution *= math.sqrt(max(FAINT_AREA_PX / max(track.area, 1), 1))
     least_distance = max(MIN_DISTANCE_PX, MIN_DISTANCE_WIDTHS * min(last.w, last.h)) * caution
-    least_shift = max(MIN_SHIFT_PX * caution, min(MIN_SHIFT_LENGTHS * max(last.w, last.h), AMPLE_SHIFT_PX))
+    lengths = DISTINCT_SHIFT_LENGTHS if distinct else MIN_SHIFT_LENGTHS
+    least_shift = max(MIN_SHIFT_PX * caution, min(lengths * max(last.w, last.h), AMPLE_SHIFT_PX))
     for start in reversed(range(len(history) - 1)):
         (then, box), (_, later) = history[start : start + 2]
         limit = MAX_ENTERING_AREA_STEP if framing.touches(box) else MAX_AREA_STEP

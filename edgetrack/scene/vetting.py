@@ -18,11 +18,12 @@ from edgetrack.settings.detection import Detection
 BESIDE_SIZES = 0.5
 # Beside an object, a candidate is often its arm or its reflection; in warm-up, noise that is not learned yet.
 UNSURE_CAUTION = 2.0
-DOUBTS = {"thing": -1, "unclear": 0, "ghost": 0, "light": 2}
+DOUBTS = {"distinct": -1, "thing": -1, "unclear": 0, "ghost": 0, "light": 2}
 SHADOW_SHARE = 0.8
 MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
 MIN_THICKNESS_PX = 2.8
-OBVIOUS_AREA_PX = 1500  # too large to be noise
+MAX_BODY_ASPECT = 4.5
+OBVIOUS_AREA_PX = 800  # too large to be noise
 ENTERING_GROWTH = 1.05
 PROMISING_S = 4.0
 PROMISING_AREA_PX, PROMISING_FILL = 30, 0.4
@@ -63,9 +64,9 @@ class Vetting:
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
         framing = look.framing
-        if not (set_out(candidate, framing, 1.0) is not None or looms(candidate, 1.0)) or not self.allows(
-            candidate.box, framing
-        ):
+        if not (
+            set_out(candidate, framing, 1.0, distinct=True) is not None or looms(candidate, 1.0)
+        ) or not self.allows(candidate.box, framing):
             return False
         if self._size_is_unknown(candidate, framing) or _is_thread(claim):
             return False
@@ -82,7 +83,7 @@ class Vetting:
         caution = max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0)
         if looms(candidate, caution):
             return True
-        start_t = set_out(candidate, framing, caution)
+        start_t = set_out(candidate, framing, caution, distinct=substance == "distinct" and _is_stout(claim.box))
         return start_t is not None and carried_its_looks(
             candidate.glimpses[start_t], candidate.box, look.foreground.view
         )
@@ -102,6 +103,10 @@ class Vetting:
             for t, place, area in self._failures
         )
         return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
+
+
+def _is_stout(box: Box) -> bool:
+    return max(box.w / box.h, box.h / box.w) < MAX_BODY_ASPECT
 
 
 def _is_thread(claim: Claim) -> bool:

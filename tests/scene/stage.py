@@ -166,10 +166,14 @@ class Run:
     def occupied(self):
         return [occupied for _, occupied in self.occupancy]
 
+    def look_from(self, t):
+        return round(next(look for look in self.looks if look >= t), 3)
+
     def boxes(self, t):
         """The boxes of the first look from `t` on, by id."""
-        when = round(next(look for look in self.looks if look >= t), 3)
+        when = self.look_from(t)
         return {e["id"]: Box(e["x"], e["y"], e["w"], e["h"]) for e in self.of("box") if e["t"] == when}
 
     def id_of(self, actor, t, overlap=0.5):
-        return next((key for key, box in self.boxes(t).items() if box.overlap(actor.box(t)) > overlap), None)
+        truth = actor.box(self.look_from(t))
+        return next((key for key, box in self.boxes(t).items() if box.overlap(truth) > overlap), None)

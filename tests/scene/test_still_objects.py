@@ -36,8 +36,8 @@ def test_a_still_object_is_boxed_at_least_twice_a_second_at_the_idle_rate():
 
 
 def test_a_parked_car_is_absorbed_after_the_timeout_and_found_when_it_drives_off():
-    car = Actor(sprite(BLUE, 90, 40), [(3, -95, 150), (6, 120, 150), (60, 120, 150), (63, 330, 150)])
-    run = Stage([car]).play(70, still_timeout=40)
+    car = Actor(sprite(BLUE, 90, 40), [(3, -95, 150), (6, 120, 150), (70, 120, 150), (73, 330, 150)])
+    run = Stage([car]).play(77, still_timeout=40)
     assert run.story == "+1 -1:absorbed +2 -2:left"
     assert run.of("lost")[0]["t"] == pytest.approx(6 + 40 + 2, abs=2.5)  # a quiet scene is examined every 4 s
 
