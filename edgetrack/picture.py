@@ -11,6 +11,7 @@ from edgetrack.geometry import Box, Size
 
 Array = NDArray[Any]
 
+MAX_SIDE_PX = 32766  # OpenCV's limit for a warp
 NEUTRAL_CHROMA = 128
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # the luma of limited-range video
 # Past this many source pixels for each patch pixel, bilinear sampling would skip some and alias.
@@ -48,6 +49,8 @@ class Picture:
             image = image[..., 0]
         if image.size == 0 or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] == 3)):
             raise ValueError(f"the image must be grey (h, w) or BGR (h, w, 3) and not empty; it is {image.shape}")
+        if max(image.shape) > MAX_SIDE_PX:
+            raise ValueError(f"the image is {image.shape}: each side may be at most {MAX_SIDE_PX} pixels")
         # OpenCV would copy an array with gaps in its rows again for every patch.
         return cls(np.ascontiguousarray(image))
 
@@ -98,32 +101,45 @@ class Picture:
         return image
 
     def _cut(self, plane: Array, box: Box | None, size: Size, plane_scale: float = 1.0) -> Array:
-        columns, rows = size[::-1] if self._rotate % 180 else size
-        x, y, w, h = self._as_stored(box or Box(0, 0, self.width, self.height))
-        coarse = max(w / columns, h / rows) * plane_scale > MAX_SAMPLE_STEP
-        oversample = 2 if coarse and (box is None or columns * rows <= MAX_OVERSAMPLED_PIXELS) else 1
-        sampled = (columns * oversample, rows * oversample)
-        if box is None:
-            patch = cv2.resize(plane, sampled)
-        else:
-            step_x, step_y = w * plane_scale / sampled[0], h * plane_scale / sampled[1]
-            left, top = x * plane_scale + step_x / 2 - 0.5, y * plane_scale + step_y / 2 - 0.5
-            to_source = np.array(((step_x, 0, left), (0, step_y, top)))
-            # Far-apart samples gain nothing from blending with their neighbours, and fetching those is the main cost.
-            flags = (cv2.INTER_NEAREST if coarse else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
-            patch = cv2.warpAffine(plane, to_source, sampled, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        if oversample > 1:
-            patch = cv2.resize(patch, (columns, rows), interpolation=cv2.INTER_AREA)
-        return cv2.rotate(patch, _TURNS[self._rotate]) if self._rotate else patch
+        if not self._rotate:
+            return _shrink(plane, size) if box is None else _sample(plane, box, size, plane_scale)
+        size = (size[1], size[0]) if self._rotate % 180 else size
+        patch = _shrink(plane, size) if box is None else _sample(plane, self._as_stored(box), size, plane_scale)
+        return cv2.rotate(patch, _TURNS[self._rotate])
 
     def _as_stored(self, box: Box) -> Box:
-        if not self._rotate:
-            return box
         x, y, w, h = box
         to_right, to_bottom = self.width - x - w, self.height - y - h
         if self._rotate == 90:
             return Box(y, to_right, h, w)
         return Box(to_right, to_bottom, w, h) if self._rotate == 180 else Box(to_bottom, x, h, w)
+
+
+def _shrink(plane: Array, size: Size) -> Array:
+    """The whole plane at `size`. Halving is by far OpenCV's fastest way to average, so it comes first or last."""
+    (rows, columns), (new_columns, new_rows) = plane.shape[:2], size
+    step = max(columns / new_columns, rows / new_rows)
+    if step <= MAX_SAMPLE_STEP:
+        return cv2.resize(plane, size)
+    if step <= 2 * MAX_SAMPLE_STEP and rows % 2 == columns % 2 == 0:
+        return cv2.resize(cv2.resize(plane, (columns // 2, rows // 2), interpolation=cv2.INTER_AREA), size)
+    return cv2.resize(cv2.resize(plane, (2 * new_columns, 2 * new_rows)), size, interpolation=cv2.INTER_AREA)
+
+
+def _sample(plane: Array, box: Box, size: Size, plane_scale: float) -> Array:
+    x, y, w, h = box
+    columns, rows = size
+    step_x, step_y = w * plane_scale / columns, h * plane_scale / rows
+    # Far-apart samples gain nothing from blending with their neighbours, and fetching those is the main cost.
+    coarse = step_x > MAX_SAMPLE_STEP or step_y > MAX_SAMPLE_STEP
+    oversample = coarse and columns * rows <= MAX_OVERSAMPLED_PIXELS
+    if oversample:
+        step_x, step_y, columns, rows = step_x / 2, step_y / 2, 2 * columns, 2 * rows
+    left, top = x * plane_scale + step_x / 2 - 0.5, y * plane_scale + step_y / 2 - 0.5
+    to_source = np.array(((step_x, 0.0, left), (0.0, step_y, top)))
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if coarse else cv2.INTER_LINEAR)
+    patch = cv2.warpAffine(plane, to_source, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA) if oversample else patch
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,26 +1,34 @@
 """Trackers for one target: a picture in, a box out."""
 
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from edgetrack.errors import InputError
 
 if TYPE_CHECKING:
     from edgetrack.trackers.tracker import Tracker
 
-# For each name: the module and class of its method, and of the pursuit that drives it.
-_SHORT_TERM, _LONG_TERM = "pursuit.Pursuit", "tld.LongTermPursuit"
-_PARTS = {
-    "meanshift": ("meanshift.MeanShift", _SHORT_TERM),
-    "camshift": ("camshift.CamShift", _SHORT_TERM),
-    "mosse": ("mosse.Mosse", _SHORT_TERM),
-    "kcf": ("kcf.Kcf", _SHORT_TERM),
-    "csrt": ("csrt.Csrt", _SHORT_TERM),
-    "mil": ("mil.Mil", _SHORT_TERM),
-    "tld": ("kcf.Kcf", _LONG_TERM),
-    "auto": ("cascade.Cascade", _LONG_TERM),
+
+class _Recipe(NamedTuple):
+    method: str  # module.Class
+    probes: int  # further windows tried on a weak frame: more for a cheap method, none for one that is easily fooled
+    pursuit: str = "pursuit.Pursuit"
+    report_unsure: bool = True
+    options: tuple[str, ...] = ()
+
+
+_RECIPES = {
+    "meanshift": _Recipe("meanshift.MeanShift", probes=2, report_unsure=False),  # any patch is somewhat similar
+    "camshift": _Recipe("camshift.CamShift", probes=2),
+    "mosse": _Recipe("mosse.Mosse", probes=5),
+    "kcf": _Recipe("kcf.Kcf", probes=2, options=("kernel",)),
+    "csrt": _Recipe("csrt.Csrt", probes=3),
+    "mil": _Recipe("mil.Mil", probes=0, options=("seed",)),
+    "tld": _Recipe("kcf.Kcf", probes=2, pursuit="tld.LongTermPursuit"),
+    "auto": _Recipe("cascade.Cascade", probes=1, pursuit="tld.LongTermPursuit"),
 }
-TRACKER_NAMES = tuple(_PARTS)
+TRACKER_NAMES = tuple(_RECIPES)
 
 
 def create_tracker(name: str = "auto", **options: object) -> "Tracker":
@@ -29,8 +37,13 @@ def create_tracker(name: str = "auto", **options: object) -> "Tracker":
 
     if name not in TRACKER_NAMES:
         raise InputError(f"unknown tracker {name!r}: choose one of {', '.join(TRACKER_NAMES)}")
-    method, pursuit = map(_load, _PARTS[name])
-    return Tracker(name, lambda picture, box: pursuit(method(picture, box, **options), picture, box))
+    recipe = _RECIPES[name]
+    if unknown := options.keys() - recipe.options:
+        raise InputError(f"{name} has no option {min(unknown)!r}: kcf takes kernel, and mil takes seed")
+    method, pursuit = partial(_load(recipe.method), **options), _load(recipe.pursuit)
+    return Tracker(
+        name, lambda picture, box: pursuit(method(picture, box), picture, box, recipe.probes, recipe.report_unsure)
+    )
 
 
 def _load(part: str) -> type:

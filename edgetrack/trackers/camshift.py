@@ -22,7 +22,7 @@ SIZE_GAIN = 0.1  # the share of a measured change of size that is believed
 LEAST_CONTRAST = 0.1  # in likelihood, between the box and its surroundings
 SIZING_CONTRAST = 0.35  # with less, the blob's outline is the background's as much as the target's
 EVEN = 0.4  # only likelihood above this counts, so colours that the surroundings share cannot swell the box
-SHARE = 0.4
+SURE_SHARE = 0.4  # of the usual contrast
 
 _SIDE = TARGET_PX + 2 * MARGIN_PX
 _START = (MARGIN_PX, MARGIN_PX, TARGET_PX, TARGET_PX)
@@ -51,7 +51,7 @@ class CamShift:
         self._contrast = blob.contrast
         confidence = self._confidence.of(blob.contrast)
         step_x, step_y = expected.w / TARGET_PX, expected.h / TARGET_PX
-        box = expected.moved((blob.x - self._first.x * OFF) * step_x, (blob.y - self._first.y * OFF) * step_y)
+        box = expected.moved((blob.x - self._first.x) * step_x, (blob.y - self._first.y) * step_y)
         if self._estimate_scale and confidence >= SURE and blob.contrast >= SIZING_CONTRAST:
             # The first blob says how much of its box this target fills.
             wider, taller = (blob.xx / self._first.xx) ** (SIZE_GAIN / 2), (blob.yy / self._first.yy) ** (SIZE_GAIN / 2)
@@ -72,7 +72,7 @@ class CamShift:
         self._first = self._blob(bins, 0)
         self._contrast = self._first.contrast
         self._confidence = Confidence(
-            max(self._contrast, self._least_contrast), max(self._contrast / 2, self._least_contrast), SHARE
+            max(self._contrast, self._least_contrast), max(self._contrast / 2, self._least_contrast), SURE_SHARE
         )
         self._lessons = 0
 
@@ -92,9 +92,6 @@ class CamShift:
         x, y = left + moments["m10"] / mass - (_SIDE - 1) / 2, top + moments["m01"] / mass - (_SIDE - 1) / 2
         xx, xy, yy = moments["mu20"] / mass + 1 / 12, moments["mu11"] / mass, moments["mu02"] / mass + 1 / 12
         return Blob(x, y, xx, xy, yy, inside / TARGET_PX**2 - around)
-
-
-OFF = 1
 
 
 def _bins(picture: Picture, box: Box) -> Array:

@@ -20,13 +20,13 @@ LIGHT_KCF = Tuning(side=20, context=1.4, sigma=0.8, rate=0.3, sure_share=0.55, c
 KEEP_EVERY = 4  # lessons for each view kept for them
 # On its own, the cascade relies on KCF for size and against drift, so MOSSE must be surer and may not carry it long.
 FULL_KCF = Tuning(
-    side=28, context=2.0, sigma=0.8, rate=0.025, sure_share=0.5, colour_weight=0.3, scale_every=1, aspect_every=0
+    side=26, context=1.8, sigma=0.8, rate=0.025, sure_share=0.5, colour_weight=0.3, scale_every=1, aspect_every=0
 )
 MOSSE_RUN = 1  # frames
 MOSSE_ALONE = 0.9  # the confidence that MOSSE needs then, and KCF before it
-CAMSHIFT_ALONE = 0.9
-CAMSHIFT_HELPED = 0.8
-LC = 0.4
+CAMSHIFT_ALONE = 1.0
+CAMSHIFT_HELPED = 0.8  # the confidence that CamShift needs, when the owner checks it and when nothing does
+VIVID_CONTRAST = 0.6  # on its own, CamShift is trusted only with a target whose colours stand out this much
 
 _Builders = dict[str, Callable[[Picture, Box], Method]]
 _LIGHT: _Builders = {"kcf": partial(Kcf, tuning=LIGHT_KCF), "camshift": partial(CamShift, estimate_scale=False)}
@@ -83,7 +83,7 @@ class Cascade:
             return Mosse(picture, box, MOSSE)
         if not self._alone:
             return Deferred(_LIGHT[name])
-        return Kcf(picture, box, FULL_KCF) if name == "kcf" else CamShift(picture, box, least_contrast=LC)
+        return Kcf(picture, box, FULL_KCF) if name == "kcf" else CamShift(picture, box, least_contrast=VIVID_CONTRAST)
 
     def _kcf_is_due(self) -> bool:
         return self._alone and (self._mosse_run >= MOSSE_RUN or self._last.confidence < MOSSE_ALONE)

@@ -42,9 +42,15 @@ def _sliding_mean(side: int, zoom: int, length: int) -> Array:
 
 
 @lru_cache(maxsize=64)
+def box_mask(side: int, w: float, h: float) -> Array:
+    """How much of each pixel of a square patch lies in a central box."""
+    return np.outer(coverage(side, h), coverage(side, w))
+
+
+@lru_cache(maxsize=64)
 def _core_and_surround(side: int, w: int, h: int) -> tuple[Array, Array]:
-    core = np.outer(coverage(side, h * CORE), coverage(side, w * CORE))
-    surround = 1 - np.outer(coverage(side, h), coverage(side, w))
+    core = box_mask(side, w * CORE, h * CORE)
+    surround = 1 - box_mask(side, w, h)
     return core / core.sum(), surround / surround.sum()
 
 

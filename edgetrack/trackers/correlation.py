@@ -6,23 +6,27 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from edgetrack.geometry import Box, Size
 from edgetrack.picture import Array, Picture
 from edgetrack.trackers.base import Sighting
-from edgetrack.trackers.colours import ColourModel, colour_bins
+from edgetrack.trackers.colours import ColourModel, box_mask, colour_bins
 from edgetrack.trackers.confidence import SURE, Confidence
 from edgetrack.trackers.features import cell_features
-from edgetrack.trackers.scale import ScaleFilter
+from edgetrack.trackers.scale import ScaleSearch
 from edgetrack.trackers.spectra import Peak, find_peak, fourier
 
 # A window within this share of the last one searched is learned from that search's spectrum, at no further cost.
 REUSE_SHIFT = 0.15
 REUSE_ZOOM = 0.1
-COLOUR_EVERY = 3  # lessons
-COLOUR_RATE = 0.12
-ASPECT_GAIN = 0.5
+REVIEW_EVERY = 4  # lessons between updates of the colours and of the filter's target part
+SUPPORT_LEVERAGE = 2.0  # a match is worth at most this many times what the target's own cells give it
+COLOUR_RATE = 0.16
+ASPECT_GAIN = 0.5  # the share of a measured change of aspect ratio that is believed
 SCALE_GAIN = 1.0
-WARM = 0.0
+FIRST_RATE = 0.3  # falls as 1/n, so that a young filter soon rests on more than one look
+NOTHING_NEW = 0.8  # the confidence above which a lesson may be skipped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +37,7 @@ class Tuning:
     context: float  # added to the box's width and height to make the window, in roots of its area
     sigma: float  # of the wanted peak, in cells
     rate: float  # the weight of each lesson
+    learn_every: int = 1  # of the lessons that bring nothing new, one in this many is taken
     sure_share: float = 0.5  # of the usual quality of a match
     colour_weight: float = 0.0  # of the colour response, beside the filter's 1
     scale_every: int = 0  # lessons between measurements of size; 0 is never
@@ -47,6 +52,15 @@ class View(NamedTuple):
     bins: Array | None  # each cell's colour
 
 
+class Search(NamedTuple):
+    """What the last `locate` leaves for `learn`."""
+
+    picture: weakref.ref[Picture]  # weak, since a camera wants its buffer back
+    box: Box
+    spectrum: Array | None  # centred on the box
+    quality: float
+
+
 class CorrelationFilter(ABC):
     """A `Method` that correlates a window with a learned filter. A subclass says how that filter is solved for."""
 
@@ -54,6 +68,8 @@ class CorrelationFilter(ABC):
     zoom: ClassVar[int] = 2  # points of the response for each cell
     usual_quality: ClassVar[float] = 0.4  # until the target's own is known
     least_usual_quality: ClassVar[float] = 0.2
+
+    _mean: Array  # the running mean of the spectra learned
 
     def __init__(self, picture: Picture, box: Box, tuning: Tuning) -> None:
         self._tuning = tuning
@@ -68,9 +84,13 @@ class CorrelationFilter(ABC):
             colours = self._colours.response(view.bins, *self._cells(expected), self.zoom)
             response += self._tuning.colour_weight * colours
         peak = find_peak(response)
-        quality = self._quality(peak)
-        self._searched = weakref.ref(picture), view, quality
+        centred = self._fourier.recentred(view.spectrum, peak.dx, peak.dy)
+        # A still background keeps the peak up after the target has gone, so the target's own cells must agree.
+        support = max(float(np.vdot(self._target_part, centred).real), 0.0)
+        quality = min(self._quality(response, peak), SUPPORT_LEVERAGE * support)
         box = expected.moved(peak.dx * view.window.w, peak.dy * view.window.h)
+        reusable = max(abs(peak.dx), abs(peak.dy)) < REUSE_SHIFT
+        self._searched = Search(weakref.ref(picture), box, centred if reusable else None, quality)
         confidence = self._confidence.of(quality)
         if confidence >= SURE:
             for turn, (every, sizer) in enumerate(self._sizers):
@@ -79,33 +99,35 @@ class CorrelationFilter(ABC):
         return Sighting(box, confidence, confidence >= SURE, self.name)
 
     def learn(self, picture: Picture, box: Box) -> None:
-        window = self._window(box)
+        search, self._searched = self._searched, None
+        self._lessons += 1
         spectrum = None
-        if self._searched and self._searched[0]() is picture:
-            _, view, quality = self._searched
-            self._confidence.learn(quality)
-            spectrum = self._recentred(view, window)
+        if search and search.picture() is picture:
+            self._confidence.learn(search.quality)
             for _, sizer in self._sizers:
                 sizer.learn()
+            if self._lessons % self._tuning.learn_every and self._confidence.of(search.quality) > NOTHING_NEW:
+                return
+            spectrum = self._reused(search, box)
         if spectrum is None:
-            spectrum = self._view(picture, window).spectrum
-        self._searched = None
-        self._lessons += 1
-        if self._lessons % COLOUR_EVERY == 0:
+            spectrum = self._view(picture, self._window(box)).spectrum
+        self._train(spectrum, max(self._tuning.rate, FIRST_RATE / (self._lessons + 1)))
+        if self._lessons - self._reviewed >= REVIEW_EVERY:
             self._learn_colours(picture, box, COLOUR_RATE)
-        self._train(spectrum, max(self._tuning.rate, WARM / (self._lessons + 1)))
+            self._isolate_target(box)
 
     def reanchor(self, picture: Picture, box: Box) -> None:
         tuning = self._tuning
         self._lessons = 0
-        self._searched: tuple[weakref.ref[Picture], View, float] | None = None
+        self._searched: Search | None = None
         self._confidence = Confidence(self.usual_quality, self.least_usual_quality, tuning.sure_share)
         sizers = (tuning.scale_every, 1, SCALE_GAIN), (tuning.aspect_every, -1, ASPECT_GAIN)
-        self._sizers = [(every, ScaleFilter(picture, box, stretch, gain)) for every, stretch, gain in sizers if every]
+        self._sizers = [(every, ScaleSearch(picture, box, stretch, gain)) for every, stretch, gain in sizers if every]
         if tuning.colour_weight:
             self._colours = ColourModel()
         self._learn_colours(picture, box, 1.0)
         self._start(picture, self._window(box))
+        self._isolate_target(box)
 
     @abstractmethod
     def _start(self, picture: Picture, window: Box) -> None:
@@ -119,7 +141,11 @@ class CorrelationFilter(ABC):
     def _correlate(self, spectrum: Array) -> Array:
         """The spectrum of the filter's response to a window."""
 
-    def _quality(self, peak: Peak) -> float:
+    @abstractmethod
+    def _template(self) -> Array:
+        """The spectrum of the pattern that the filter looks for."""
+
+    def _quality(self, response: Array, peak: Peak) -> float:
         return peak.height
 
     def _view(self, picture: Picture, window: Box) -> View:
@@ -150,9 +176,22 @@ class CorrelationFilter(ABC):
             max(round(side * box.h / window.h), 2), side - 2
         )
 
-    def _recentred(self, view: View, window: Box) -> Array | None:
-        x, y, w, h = view.window
-        dx, dy = (window.x - x + (window.w - w) / 2) / w, (window.y - y + (window.h - h) / 2) / h
-        if max(abs(dx), abs(dy)) > REUSE_SHIFT or max(abs(window.w / w - 1), abs(window.h / h - 1)) > REUSE_ZOOM:
+    def _isolate_target(self, box: Box) -> None:
+        """Cut the filter down to the target's cells, scaled so that the learned look scores 1."""
+        self._reviewed = self._lessons
+        side, (w, h) = self._tuning.side, self._cells(box)
+        part = self._fourier.forward(self._fourier.inverse(self._template()) * box_mask(side, w, h))
+        part *= self._fourier.column_weights
+        self._target_part = part * (1 / (abs(np.vdot(part, self._mean)) + 1e-6))
+
+    def _reused(self, search: Search, box: Box) -> Array | None:
+        """The spectrum of the window around `box`, from the last search's, if that was near enough."""
+        x, y, w, h = search.box
+        dx, dy = box.x - x + (box.w - w) / 2, box.y - y + (box.h - h) / 2
+        if search.spectrum is None or max(abs(box.w / w - 1), abs(box.h / h - 1)) > REUSE_ZOOM:
             return None
-        return self._fourier.recentred(view.spectrum, dx, dy)
+        if abs(dx) + abs(dy) < 0.01:
+            return search.spectrum
+        window = self._window(box)
+        dx, dy = dx / window.w, dy / window.h
+        return self._fourier.recentred(search.spectrum, dx, dy) if max(abs(dx), abs(dy)) < REUSE_SHIFT else None

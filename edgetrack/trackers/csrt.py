@@ -18,8 +18,7 @@ FIRST_ITERATIONS = 8  # later lessons start from the last solution, and take one
 OUTLINE_CELLS = 2  # the mask reaches this far past the box's width and height, for the target's outline
 RELIABLE_SHARE = 0.4  # of the highest likelihood in the box
 LEAST_MASK_SHARE = 0.3  # of the box; with less, colour says too little and the whole box is used
-GAIN = 2.0
-WP = 0.5
+GAIN = 2.0  # one channel alone peaks at about half the label's height
 
 
 def reliability_mask(likelihood: Array, cells: Size) -> Array:
@@ -64,13 +63,16 @@ class Csrt(CorrelationFilter):
         self._mean, self._power = blend(self._mean, spectrum, rate), blend(self._power, power(spectrum), rate)
         self._solver.iterate(self._mean * self._label, self._power, self._mask)
         filters = self._solver.spectrum.conj()
-        # A channel counts for as much as its own filter's peak on the target.
-        peaks = np.maximum(self._fourier.at_origin(spectrum * filters), 0) ** WP + 1e-6
+        # The higher a channel's own peak on the target, the more it counts.
+        peaks = np.sqrt(np.maximum(self._fourier.at_origin(spectrum * filters), 0)) + 1e-6
         self._weights = blend(self._weights, peaks / peaks.sum(), rate)
         self._filters = filters * (GAIN * self._weights)[:, None, None]
 
     def _correlate(self, spectrum: Array) -> Array:
         return np.add.reduce(spectrum * self._filters)
+
+    def _template(self) -> Array:
+        return self._filters.conj()
 
     def _colours_learned(self, bins: Array, cells: Size) -> None:
         self._mask = reliability_mask(self._colours.likelihoods.take(bins), cells)

@@ -11,16 +11,17 @@ from edgetrack.picture import Array, Picture
 CELL_PX = 4
 # Edges are binned by orientation (half a turn), and more coarsely by direction (a full turn). OpenCV pools four
 # channels at a time, so the sum is a multiple of four.
-ORIENTATIONS = 6
-DIRECTIONS = 6
+ORIENTATIONS = 4
+DIRECTIONS = 4
+EDGE_CHANNELS = ORIENTATIONS + DIRECTIONS
 DIRECTION_WEIGHT = 0.7
 EDGE_GAMMA = 0.7  # below 1, faint edges count for more
 EDGE_FLOOR = 4.0  # of 255; keeps sensor noise on a blank wall from being normalised into edges
 EDGE_CLIP = 0.5
 LUMA_WEIGHT = 1.0
-CHROMA_WEIGHT = 3.0
-CONTRAST_PX = 7
-CONTRAST_FLOOR = 0.03
+CHROMA_WEIGHT = 5.0
+CONTRAST_SIGMA_PX = 2.5
+CONTRAST_FLOOR = 0.06
 
 _LOG = np.log(np.arange(256, dtype=np.float32) + 10)
 _TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)[:, None, None] / 255
@@ -28,10 +29,18 @@ _TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32
 
 def local_contrast(grey: Array) -> Array:
     """Each pixel against its neighbourhood, so that neither the light nor one strong edge decides a match."""
-    values = cv2.LUT(grey, _LOG)
-    values -= cv2.blur(values, (CONTRAST_PX, CONTRAST_PX))
-    values /= cv2.blur(np.abs(values), (CONTRAST_PX, CONTRAST_PX)) + CONTRAST_FLOOR
+    blur = _blur_matrix(len(grey))
+    values = _LOG.take(grey)
+    values -= blur.dot(values).dot(blur.T)
+    values /= blur.dot(np.abs(values)).dot(blur.T) + CONTRAST_FLOOR
     return values
+
+
+@cache
+def _blur_matrix(side: int) -> Array:
+    """On a patch this small, two matrix products take less time than OpenCV needs to set up a filter."""
+    bells = np.exp(-0.5 * (np.subtract.outer(np.arange(side), np.arange(side)) / CONTRAST_SIGMA_PX) ** 2)
+    return (bells / bells.sum(1, keepdims=True)).round(6).astype(np.float32)
 
 
 def gradient_histograms(grey: Array) -> Array:

@@ -11,7 +11,7 @@ from edgetrack.trackers.correlation import CorrelationFilter, Tuning
 from edgetrack.trackers.spectra import Fourier, blend
 
 TUNING = Tuning(
-    side=24, context=1.8, sigma=0.75, rate=0.02, sure_share=0.5, colour_weight=0.3, scale_every=3, aspect_every=0
+    side=24, context=1.7, sigma=0.75, rate=0.02, sure_share=0.5, colour_weight=0.3, scale_every=3, aspect_every=0
 )
 REGULARISER = 1e-4
 GAUSSIAN_SIGMA = 0.2
@@ -48,12 +48,15 @@ class Kcf(CorrelationFilter):
     def _train(self, spectrum: Array, rate: float) -> None:
         # Blending the divisor, not the quotient, keeps one window's empty frequencies from swamping the filter.
         self_kernel = self._kernel(self._fourier, spectrum, spectrum).real
-        self._solve(blend(self._model, spectrum, rate), blend(self._self_kernel, self_kernel, rate))
+        self._solve(blend(self._mean, spectrum, rate), blend(self._self_kernel, self_kernel, rate))
 
     def _solve(self, model: Array, self_kernel: Array) -> None:
-        self._model: Array = model
+        self._mean = model
         self._self_kernel: Array = self_kernel
         self._alpha = self._label / (self_kernel + REGULARISER)
 
     def _correlate(self, spectrum: Array) -> Array:
-        return self._kernel(self._fourier, self._model, spectrum) * self._alpha
+        return self._kernel(self._fourier, self._mean, spectrum) * self._alpha
+
+    def _template(self) -> Array:
+        return self._mean * self._alpha

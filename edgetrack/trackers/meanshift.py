@@ -15,8 +15,8 @@ MAX_STEPS = 8
 OVERSHOOT = 2.0  # a plain step covers only part of the way, and would stall on whole pixels
 RATE = 0.02
 LEARN_EVERY = 3
-BG = 1.0
-SHARE = 0.7
+SURROUND_RATE = 0.1
+SURE_SHARE = 0.7  # of the usual similarity
 
 _SIDE = TARGET_PX + 2 * MARGIN_PX
 _Y, _X = (np.mgrid[:TARGET_PX, :TARGET_PX].reshape(2, -1) - (TARGET_PX - 1) / 2).astype(np.float32)
@@ -62,7 +62,7 @@ class MeanShift:
         self._lessons = 0
         self._blend(picture, box, 1.0)
         self._similarity = bhattacharyya(self._histogram, self._model)
-        self._confidence = Confidence(0.9 * self._similarity, 0.7 * self._similarity, SHARE)
+        self._confidence = Confidence(0.9 * self._similarity, 0.7 * self._similarity, SURE_SHARE)
 
     def _step(self, bins: Array) -> tuple[float, float, float]:
         """The Bhattacharyya similarity of a candidate, and the shift that raises it."""
@@ -72,14 +72,11 @@ class MeanShift:
 
     def _blend(self, picture: Picture, box: Box, rate: float) -> None:
         bins = _bins(picture, box)
-        self._colours.learn(bins, TARGET_PX, TARGET_PX, max(rate, BGRATE))
+        self._colours.learn(bins, TARGET_PX, TARGET_PX, max(rate, SURROUND_RATE))
         self._histogram = blend(self._histogram, histogram(_target_at(bins, MARGIN_PX, MARGIN_PX), KERNEL), rate)
         # Colours that the surroundings share count for less.
-        model = self._histogram * (self._colours.likelihoods**BG + 1e-3)
+        model = self._histogram * (self._colours.likelihoods + 1e-3)
         self._model = model / model.sum()
-
-
-BGRATE = 0.1
 
 
 def _bins(picture: Picture, box: Box) -> Array:

@@ -1,5 +1,7 @@
 """MOSSE (Bolme et al. 2010): the one grey filter whose output is nearest to a sharp peak on all its samples."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -7,21 +9,22 @@ from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
 from edgetrack.trackers.correlation import CorrelationFilter, Tuning, View
 from edgetrack.trackers.features import local_contrast
-from edgetrack.trackers.spectra import Peak, blend, power
+from edgetrack.trackers.spectra import Peak, blend, peak_to_sidelobe_ratio, power
 
-TUNING = Tuning(side=40, context=1.3, sigma=1.3, rate=0.05, sure_share=0.5, scale_every=5)
-REGULARISER = 20.0
+TUNING = Tuning(
+    side=40, context=1.5, sigma=1.05, rate=0.1, sure_share=0.5, scale_every=6, learn_every=2, colour_weight=0
+)
+REGULARISER = 40.0
 # Degrees and zoom. One sample alone gives a filter that fits nothing but that sample.
 PERTURBATIONS = ((0, 1.0), (5, 1.03), (-5, 1.03), (3, 0.96), (-3, 0.96))
-HP = 0.5
-PP = 0.5
+CLEAN_RATIO = 18  # the peak-to-sidelobe ratio at which a match is worth its peak's height
 
 
 class Mosse(CorrelationFilter):
     name = "mosse"
     zoom = 1
-    usual_quality = 0.35
-    least_usual_quality = 0.25
+    usual_quality = 0.48
+    least_usual_quality = 0.3
 
     def __init__(self, picture: Picture, box: Box, tuning: Tuning = TUNING) -> None:
         super().__init__(picture, box, tuning)
@@ -38,15 +41,18 @@ class Mosse(CorrelationFilter):
         self._solve(blend(self._mean, spectrum, rate), blend(self._power, power(spectrum), rate))
 
     def _solve(self, mean: Array, mean_power: Array) -> None:
-        self._mean: Array = mean
+        self._mean = mean
         self._power: Array = mean_power
         self._filter = mean.conj() * (self._label / (mean_power + REGULARISER))
 
     def _correlate(self, spectrum: Array) -> Array:
         return spectrum * self._filter
 
-    def _quality(self, peak: Peak) -> float:
-        return max(peak.height, 0) ** HP * (max(peak.sidelobe_ratio, 0) / 35) ** PP
+    def _template(self) -> Array:
+        return self._filter.conj()
+
+    def _quality(self, response: Array, peak: Peak) -> float:
+        return math.sqrt(max(peak.height, 0) * max(peak_to_sidelobe_ratio(response, peak), 0) / CLEAN_RATIO)
 
     def _view(self, picture: Picture, window: Box) -> View:
         return View(window, self._fourier.forward(self._patch(picture, window) * self._fourier.hann), None)

@@ -5,31 +5,32 @@ import math
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.confidence import SURE
 
 MIN_SIDE_PX = 4
 MOMENTUM = 0.5  # the share of the recent velocity that is expected to last
 VELOCITY_RATE = 0.5
 LEAST_IN_VIEW = 0.3  # of the box's area
-# An unsure sighting is still reported from this confidence, which rises as the doubt goes on.
-FIRST_FOUND = 0.25
-LAST_FOUND = 0.35
+# An unsure sighting is still reported from this confidence, which rises to SURE as the doubt goes on.
+PLAUSIBLE = 0.25
 PATIENCE_FRAMES = 10
+LEAP = 1.5  # in roots of the box's area; further than this, the target was found anew, not seen to move
 # After a weak frame, windows are tried on a spiral around the last box. Distances are in roots of its area.
-PROBES = 2
 FIRST_REACH = 1.2
 REACH_GROWTH = 0.05
 MAX_REACH = 3.0
 GOLDEN_ANGLE = 2.39996
-WORTH_A_SECOND_LOOK = 0.4
+WORTH_A_SECOND_LOOK = 0.4  # confidences
 WORTH_A_JUMP = 0.6
-RELOOK = 0.15
 
 
 class Pursuit:
     """Drives a method, which learns only from frames where it is sure."""
 
-    def __init__(self, method: Method, picture: Picture, box: Box) -> None:
+    def __init__(self, method: Method, picture: Picture, box: Box, probes: int, report_unsure: bool) -> None:
+        """`probes` is how many further windows are tried on a weak frame."""
         self._method, self._box = method, box
+        self._probes_a_frame, self._report_unsure = probes, report_unsure
         self._velocity = 0.0, 0.0
         self._doubtful_frames = self._probes = 0
 
@@ -48,7 +49,7 @@ class Pursuit:
                 self._velocity = 0.0, 0.0
                 return False, Sighting(last, sighting.confidence if in_view else 0.0, False, sighting.tracker)
         (x, y), (last_x, last_y) = box.centre, last.centre
-        if math.hypot(x - last_x, y - last_y) > 1.5 * math.sqrt(box.area):  # found anew, not seen to move
+        if math.hypot(x - last_x, y - last_y) > LEAP * math.sqrt(box.area):
             self._velocity = 0.0, 0.0
         else:
             self._velocity = vx + VELOCITY_RATE * (x - last_x - vx), vy + VELOCITY_RATE * (y - last_y - vy)
@@ -57,13 +58,13 @@ class Pursuit:
 
     def _look(self, picture: Picture, expected: Box) -> Sighting:
         sighting = self._method.locate(picture, expected)
-        return sighting if sighting.sure else self._look_wider(picture, sighting, PROBES)
+        return sighting if sighting.sure else self._look_wider(picture, sighting)
 
-    def _look_wider(self, picture: Picture, weak: Sighting, probes: int) -> Sighting:
-        places = (self._next_probe() for _ in range(probes))
-        best = max(weak, *(self._method.locate(picture, place) for place in places), key=lambda s: s.confidence)
+    def _look_wider(self, picture: Picture, weak: Sighting) -> Sighting:
+        places = (self._next_probe() for _ in range(self._probes_a_frame))
+        best = max((weak, *(self._method.locate(picture, place) for place in places)), key=lambda s: s.confidence)
         if best is weak:
-            if self._doubtful_frames == 0 and RELOOK:
+            if self._doubtful_frames == 0:
                 again = self._method.locate(picture, weak.box)
                 return again if again.confidence > weak.confidence else weak
         elif best.confidence >= WORTH_A_SECOND_LOOK:
@@ -82,9 +83,7 @@ class Pursuit:
 
     def _plausible(self, sighting: Sighting) -> bool:
         doubt = min(self._doubtful_frames / PATIENCE_FRAMES, 1)
-        return (
-            sighting.confidence >= FIRST_FOUND + doubt * (LAST_FOUND - FIRST_FOUND) and sighting.tracker != "meanshift"
-        )
+        return self._report_unsure and sighting.confidence >= PLAUSIBLE + doubt * (SURE - PLAUSIBLE)
 
     def _learn(self, picture: Picture, box: Box) -> None:
         self._method.learn(picture, box)

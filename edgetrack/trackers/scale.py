@@ -17,7 +17,8 @@ CONTEXT = 1.2  # a sample takes in the target's outline
 LABEL_SIGMA = 0.7  # steps
 REGULARISER = 0.01  # of the power at the lowest frequency
 RATE = 0.05
-TAPER = 0.5
+TAPER = 0.5  # the power of the Hann window over each sample
+SHARED_REMOVED = 0.8
 FINE = 8  # points of the response for each step
 
 _SAMPLE_PX = SAMPLE_CELLS * CELL_PX
@@ -27,14 +28,15 @@ _OFFSETS = np.arange(STEPS) - STEPS // 2
 _SHIFTS = np.arange(-2 * FINE, 2 * FINE + 1) / FINE
 _TURNS = 2j * np.pi * np.arange(STEPS // 2 + 1) / STEPS
 _WAVES = np.exp(-np.outer(_TURNS, _OFFSETS))
-_FORWARD = (_WAVES * np.hanning(STEPS + 2)[1:-1]).astype(np.complex64)
+# What all the samples share says nothing of size, and under the Hann window would hold the answer near no change.
+_FORWARD = (_WAVES * np.hanning(STEPS + 2)[1:-1] @ (np.eye(STEPS) - SHARED_REMOVED / STEPS)).astype(np.complex64)
 _LABEL = (_WAVES @ np.exp(-0.5 * (_OFFSETS / LABEL_SIGMA) ** 2)).real
 _RESPONSE = np.exp(np.outer(_SHIFTS, _TURNS)) * _LABEL
 _TAPER = np.hanning(SAMPLE_CELLS + 2)[1:-1].astype(np.float32) ** TAPER
 _TAPERS = np.tile(np.outer(_TAPER, _TAPER), (STEPS, 1))
 
 
-class ScaleFilter:
+class ScaleSearch:
     """Measures a change of size or, with `stretch` -1, of aspect ratio: the height then changes against the width."""
 
     def __init__(self, picture: Picture, box: Box, stretch: int = 1, gain: float = 1.0) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgetrack.picture import Array
 
-NEARNESS_SIGMA = 0.5  # of the window's side
+NEARNESS_SIGMA = 0.6  # of the window's side
 
 
 class Fourier:
@@ -25,6 +25,8 @@ class Fourier:
         self._down = self._waves(np.arange(side)).conj()
         # Real and imaginary parts side by side, so that a real product can be viewed as a complex one.
         self._across = np.ascontiguousarray(self._down[:, : self._kept]).view(np.float32)
+        # Most columns stand for their mirror image too.
+        self.column_weights: Array = 1 + (np.arange(self._kept) * 2 % side > 0).astype(np.float32)
         self._up, self._back = self._synthesis(np.arange(side))
         self._shifts_up, self._shifts_back = self._synthesis(np.arange(side * zoom) / zoom - side / 2)
         self._turns = (2j * np.pi * self._frequencies).astype(np.complex64)
@@ -32,18 +34,21 @@ class Fourier:
         self.hann: Array = np.outer(taper, taper).astype(np.float32)
 
     def forward(self, values: Array) -> Array:
-        return self._down @ (values @ self._across).view(np.complex64)
+        if values.ndim == 2:  # `dot` has less overhead than `@`, but does not broadcast
+            return self._down.dot(values.dot(self._across).view(np.complex64))
+        across = values.reshape(-1, self.side).dot(self._across).view(np.complex64)
+        return self._down @ across.reshape(len(values), self.side, -1)
 
     def inverse(self, spectrum: Array) -> Array:
         return (self._up @ spectrum).view(np.float32) @ self._back
 
     def response(self, spectrum: Array) -> Array:
-        """The inverse, interpolated, and rolled so that no shift lies in the middle."""
-        return (self._shifts_up @ spectrum).view(np.float32) @ self._shifts_back
+        """One channel's inverse, interpolated, and rolled so that no shift lies in the middle."""
+        return self._shifts_up.dot(spectrum).view(np.float32).dot(self._shifts_back)
 
     def at_origin(self, spectrum: Array) -> Array:
         """The inverse at (0, 0) alone."""
-        return np.add.reduce(spectrum.real @ self._back[::2, 0], -1) / self.side
+        return np.add.reduce(spectrum.real @ self.column_weights, -1) / self.side**2
 
     def energy(self, spectrum: Array) -> float:
         """The sum of the squares of the values behind a spectrum."""
@@ -63,8 +68,7 @@ class Fourier:
 
     def _synthesis(self, positions: Array) -> tuple[Array, Array]:
         waves = self._waves(positions) / self.side
-        mirrored = np.arange(self._kept) * 2 % self.side > 0  # columns that stand for their mirror image too
-        half = np.ascontiguousarray(waves[:, : self._kept].conj() * (1 + mirrored), np.complex64)
+        half = np.ascontiguousarray(waves[:, : self._kept].conj() * self.column_weights, np.complex64)
         return waves, np.ascontiguousarray(half.view(np.float32).T)
 
 
@@ -86,7 +90,8 @@ class Peak(NamedTuple):
     dx: float
     dy: float
     height: float
-    sidelobe_ratio: float
+    row: int
+    column: int
 
 
 def vertex(before: float, top: float, after: float) -> float:
@@ -109,11 +114,16 @@ def find_peak(response: Array) -> Peak:
     top = at(row, column)
     dx = column - side / 2 + vertex(at(row, column - 1), top, at(row, (column + 1) % side))
     dy = row - side / 2 + vertex(at(row - 1, column), top, at((row + 1) % side, column))
-    reach = side // 10
-    sidelobe = response.copy()
-    lobe = sidelobe[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+    return Peak(dx / side, dy / side, top, row, column)
+
+
+def peak_to_sidelobe_ratio(response: Array, peak: Peak) -> float:
+    """How many standard deviations of the rest of the response the peak stands above it. Spoils `response`."""
+    reach = len(response) // 10
+    top, left = peak.row - reach, peak.column - reach
+    lobe = response[max(top, 0) : peak.row + reach + 1, max(left, 0) : peak.column + reach + 1]
     lobe.fill(0)
-    count = response.size - lobe.size
-    mean = cv2.sumElems(sidelobe)[0] / count
-    variance = cv2.norm(sidelobe, cv2.NORM_L2SQR) / count - mean * mean
-    return Peak(dx / side, dy / side, top, (top - mean) / (max(variance, 0) ** 0.5 + 1e-3))
+    count, flat = response.size - lobe.size, response.ravel()
+    mean = float(np.add.reduce(flat)) / count
+    variance = float(flat.dot(flat)) / count - mean * mean
+    return (peak.height - mean) / (max(variance, 0) ** 0.5 + 1e-3)

@@ -3,25 +3,30 @@
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.confidence import SURE
 from edgetrack.trackers.detector import Detector, Match
 from edgetrack.trackers.pursuit import Pursuit
 
 POSITIVE_EVERY = 5  # sure frames between looks at the target for a new example
 SURVEY_EVERY = 20  # sure frames between scans for lookalikes, and for the target in case the tracker has drifted
+SAME_PLACE = 0.5  # overlap with the tracked box from which a hit only agrees with it
 ELSEWHERE = 0.2  # overlap with the target's box below which a hit is something else
 CANDIDATE = 0.4  # the similarity from which a hit is shown to the short-term tracker
 RECOGNISED = 0.6  # the similarity from which the detector's word is enough
 MARGIN = 0.05  # by which a hit must be more like the target than like any negative
 DRIFT_MARGIN = 0.15  # by which a hit must be more like the early target than the tracked box is
-JUMP = 0.55
-RECONF = 0.3
-NPROBES = 1
-TILES = 1
+# The confidence that the short-term tracker needs in a candidate, and in a hit that the detector recognises.
+CANDIDATE_CONFIDENCE = 0.55
+RECOGNISED_CONFIDENCE = 0.3
+NEAR_FRAMES = 2  # a doubt this short is searched for nearby; after that, only on every PROBE_EVERY frames
+PROBE_EVERY = 4
 
 
 class LongTermPursuit(Pursuit):
-    def __init__(self, method: Method, picture: Picture, box: Box) -> None:
-        super().__init__(method, picture, box)
+    """While the tracker is sure, its boxes are the detector's positive examples and hits elsewhere its negative ones."""
+
+    def __init__(self, method: Method, picture: Picture, box: Box, probes: int, report_unsure: bool) -> None:
+        super().__init__(method, picture, box, probes, report_unsure)
         self._detector = Detector(picture, box)
         self._sure_frames = 0
         self._learn_negatives(self._detector.scan(picture, box), box)
@@ -33,12 +38,9 @@ class LongTermPursuit(Pursuit):
             return self._survey(picture, sighting) if self._sure_frames % SURVEY_EVERY == 0 else sighting
         if self._doubtful_frames == 0:
             self._detector.restart_sweep()
-        if self._doubtful_frames < 2 or self._doubtful_frames % 4 == 0:
-            sighting = self._look_wider(picture, sighting, NPROBES + (self._doubtful_frames < 2))
-            if sighting.sure or self._doubtful_frames >= 2:
-                return sighting
-        hits = [hit for _ in range(TILES) for hit in self._detector.scan(picture, self._box)]
-        return self._confirm(picture, hits) or sighting
+        if self._doubtful_frames < NEAR_FRAMES or self._doubtful_frames % PROBE_EVERY == 0:
+            return self._look_wider(picture, sighting)
+        return self._confirm(picture, self._detector.scan(picture, self._box)) or sighting
 
     def _confirm(self, picture: Picture, hits: list[Match]) -> Sighting | None:
         """The best hit, placed exactly by the short-term tracker, if the two agree that it is the target."""
@@ -49,8 +51,8 @@ class LongTermPursuit(Pursuit):
         match = self._detector.match(picture, sighting.box)
         if match.positive < max(CANDIDATE, match.negative + MARGIN):
             return None
-        if sighting.confidence >= (RECONF if match.positive >= RECOGNISED else JUMP):
-            return sighting._replace(confidence=max(sighting.confidence, 0.5), sure=True, tracker="tld")
+        if sighting.confidence >= (RECOGNISED_CONFIDENCE if match.positive >= RECOGNISED else CANDIDATE_CONFIDENCE):
+            return sighting._replace(confidence=max(sighting.confidence, SURE), sure=True, tracker="tld")
         return None
 
     def _survey(self, picture: Picture, tracked: Sighting) -> Sighting:
@@ -59,7 +61,7 @@ class LongTermPursuit(Pursuit):
         better = [
             hit
             for hit in hits
-            if hit.early >= max(here.early + DRIFT_MARGIN, RECOGNISED) and hit.box.overlap(tracked.box) < 0.5
+            if hit.early >= max(here.early + DRIFT_MARGIN, RECOGNISED) and hit.box.overlap(tracked.box) < SAME_PLACE
         ]
         if sighting := self._confirm(picture, better):
             return sighting

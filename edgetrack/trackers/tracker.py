@@ -1,7 +1,10 @@
 """The public face of every method: `init` and `update`, as OpenCV's trackers have them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
@@ -28,7 +31,7 @@ class Tracker:
         """From `camshift`: degrees clockwise from the x axis to the target's long axis, 0..180."""
         return self.sighting.angle
 
-    def init(self, image: Array | Picture, box: Iterable[float]) -> None:
+    def init(self, image: Array | Picture, box: ArrayLike) -> None:
         """Start afresh on the part of `box` (x, y, w, h) that lies in the image."""
         picture = _as_picture(image)
         target = _checked_box(box, picture)
@@ -54,9 +57,9 @@ def _as_picture(image: Array | Picture) -> Picture:
     return image if isinstance(image, Picture) else Picture.from_array(image)
 
 
-def _checked_box(values: Iterable[float], picture: Picture) -> Box:
+def _checked_box(values: ArrayLike, picture: Picture) -> Box:
     try:
-        box = Box(*map(float, values))
+        box = Box(*np.asarray(values, float).ravel().tolist())
     except (TypeError, ValueError):
         raise InputError(f"the box must be four numbers, x, y, w, h in pixels; it is {values!r}") from None
     shown = ",".join(f"{value:g}" for value in box)
