@@ -21,7 +21,7 @@ from edgetrack.web.routes import Routes
 MAX_BODY_BYTES = 500_000  # under the size at which a body would be spooled to disk
 MAX_UNSENT_BYTES = 4_000_000  # for one connection; past it, a clip drops frames
 CLOSE_SECONDS = 0.5
-SERVER = {
+SERVER: dict[str, Any] = {
     "threads": 6,
     "connection_limit": 64,
     "channel_timeout": 30,
