@@ -9,7 +9,7 @@ from functools import cache
 from edgetrack.geometry import Box
 from edgetrack.scene.appearance import likeness, signature
 from edgetrack.scene.assignment import Pair, assign
-from edgetrack.scene.blobs import Blob
+from edgetrack.scene.blobs import PAIR_WIDTHS, Blob
 from edgetrack.scene.foreground import Foreground
 from edgetrack.scene.track import Track
 
@@ -18,6 +18,8 @@ REACH = 0.6  # how far from its expected place an object may turn up,
 NEW_REACH = 1.8  # and one whose speed is not known yet
 HIDDEN_REACH_PER_S = 1.0
 SEAM = 0.15  # pieces this close are one body, whatever size that makes
+PIECE_SEAM = 0.3  # of the piece's own size
+MIN_SEAM_PX = 2
 NEW_SEAM = 0.2
 MOVING_SHARE = 0.15  # of its pixels; a blob that stirs less cannot have leapt there
 MIN_SCORE = 0.03
@@ -31,7 +33,10 @@ SMALL_PIECE_SHARE = 0.25  # of the rest of the body
 MAX_STRETCH = 1.15  # pieces that have drifted further apart than this are two objects
 POST_WIDTH = 0.5  # sizes
 POST_REMAINDER = 0.9  # of its area
-UPRIGHT_ASPECT = 1.8
+UPRIGHT_ASPECT, STACKED_ASPECT = 1.8, 2.2
+ALIGNED_SHARE = 0.7  # of their height
+TWIN_SHARE = 0.5
+SOLID_FILL = 0.6
 LOOSE_S = 1.2  # or that travel apart for this long, which is more than it takes to pass a post
 PAIR_S = 0.4  # so are two upright bodies side by side for this long
 
@@ -121,7 +126,7 @@ def _attach(blob: Blob, owned: Sequence[Claim]) -> bool:
     if best is None:
         return False
     if len(best.tracks) == 1 and not _emerges(blob, best) and not _holds_together(best, blob):
-        best.parted |= blob.area > SMALL_PIECE_SHARE * best.area
+        best.parted |= blob.area > SMALL_PIECE_SHARE * best.area or best.looks_like_two
         return False
     best.add(blob)
     return True
@@ -137,7 +142,7 @@ def _emerges(blob: Blob, claim: Claim) -> bool:
         and len(claim.tracks) == 1
         and not track.is_still
         and 0 < across < POST_WIDTH * track.size
-        and down < -0.7 * blob.box.h
+        and down < -ALIGNED_SHARE * blob.box.h
         and claim.area < POST_REMAINDER * track.area
         and claim.area + blob.area < MAX_STRETCH * track.area
         and blob.stirring > 0
@@ -145,13 +150,13 @@ def _emerges(blob: Blob, claim: Claim) -> bool:
 
 
 def _holds_together(claim: Claim, blob: Blob) -> bool:
-    track, joined, gaps = claim.tracks[0], claim.box.joined(blob.box), claim.box.gaps(blob.box)
-    main = claim.blobs[0]
-    if gaps[0] >= 0 and blob.area > 0.5 * main.area and _upright(main.box, joined) and _upright(blob.box, joined):
+    track, main, joined = claim.tracks[0], claim.blobs[0], claim.box.joined(blob.box)
+    gaps = min((piece.box.gaps(blob.box) for piece in claim.blobs), key=max)
+    if _side_by_side(main, blob) or (not track.is_still and _staggered(main, blob)):
         claim.looks_like_two = True
         if track.t - track.whole_t > PAIR_S:
             return False
-    seam = max(SEAM * math.sqrt(claim.area), 2)
+    seam = max(min(SEAM * math.sqrt(main.area), PIECE_SEAM * math.sqrt(blob.area)), MIN_SEAM_PX)
     loose = [gaps[0] > (seam if blob.area < SMALL_PIECE_SHARE * claim.area else 0), gaps[1] > seam]
     if any(loose[axis] and joined[axis + 2] > MAX_STRETCH * track.box[axis + 2] for axis in (0, 1)):
         return False
@@ -164,8 +169,20 @@ def _holds_together(claim: Claim, blob: Blob) -> bool:
     return True
 
 
-def _upright(box: Box, pair: Box) -> bool:
-    return box.h > UPRIGHT_ASPECT * box.w and box.h > 0.7 * pair.h and pair.w > 0.45 * pair.h
+def _side_by_side(main: Blob, other: Blob) -> bool:
+    """Two upright bodies."""
+    pair = main.box.joined(other.box)
+    upright = all(box.h > max(UPRIGHT_ASPECT * box.w, ALIGNED_SHARE * pair.h) for box in (main.box, other.box))
+    apart = main.box.gaps(other.box)[0] >= 0 and pair.w > PAIR_WIDTHS[0] * pair.h
+    return upright and apart and other.area > TWIN_SHARE * main.area
+
+
+def _staggered(main: Blob, other: Blob) -> bool:
+    """Two solid things, such as cars, that are neither level like the ends of one nor stacked like a person."""
+    pair = main.box.joined(other.box)
+    solid = all(blob.area > SOLID_FILL * blob.box.area for blob in (main, other))
+    level = -main.box.gaps(other.box)[1] > ALIGNED_SHARE * min(main.box.h, other.box.h)
+    return solid and not level and pair.h < STACKED_ASPECT * pair.w and other.area > SMALL_PIECE_SHARE * main.area
 
 
 def _gather(claims: list[Claim]) -> list[Claim]:

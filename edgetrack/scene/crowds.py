@@ -13,7 +13,8 @@ CROWDED_SHARE = 0.15
 SHRINK_RATE = 0.3
 APART_SIZES = 0.7  # a gap this wide between two tracks shows that they are two objects
 APART_LARGER_SIZES = 0.4
-LIMB_SIZE_SHARE = 0.5
+LIMB_AREA_SHARE = 0.25
+UPRIGHT_ASPECT = 1.3
 INSIDE_SHARE = 0.6
 STACKED_GAP_SIZES = 0.15
 SAME_VELOCITY_SIZES_PER_S = 1.0
@@ -53,8 +54,13 @@ def sort_out(tracks: Sequence[Track]) -> Iterator[tuple[Track, Track]]:
         small, large = sorted((older.size, newer.size))
         if max(older.box.gaps(newer.box)) > max(APART_SIZES * small, APART_LARGER_SIZES * large):
             make_strangers(older, newer)
-        elif small < LIMB_SIZE_SHARE * large and older.seen_t == newer.seen_t == older.t and is_one_body(older, newer):
+        elif _is_limb(older.box, newer.box) and older.seen_t == newer.seen_t == older.t and is_one_body(older, newer):
             yield older, newer
+
+
+def _is_limb(one: Box, other: Box) -> bool:
+    small, large = sorted((one, other), key=lambda box: box.area)
+    return small.area < LIMB_AREA_SHARE * large.area and large.h > UPRIGHT_ASPECT * large.w
 
 
 def make_strangers(one: Track, other: Track) -> None:

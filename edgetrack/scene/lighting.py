@@ -14,6 +14,7 @@ MAX_ROUGHNESS = 0.1  # of log gain
 MIN_USABLE_SHARE = 0.15
 MIN_CROWDED_USABLE_SHARE = 0.5  # when objects' boxes leave too little, and the cells under them are used too
 MIN_SPREAD = 0.02  # of log gain; below this, differences are noise
+MATCH, LARGE_STEP = 0.03, 0.15
 STIFFNESS = 1.0  # how many cells' worth of evidence hold the field flat
 FIT_ROUNDS = 3
 
@@ -71,4 +72,9 @@ def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | No
     supported = (weights @ terms)[:, misfit <= _middle(misfit) + MIN_SPREAD]
     field = np.clip(weights @ all_terms, supported.min(axis=1)[:, None], supported.max(axis=1)[:, None])
     field = field.astype(np.float32).reshape(3, *free.shape)
-    return Relighting(np.exp(field[0] + level), field[1:])
+    field[0] += level
+    # Something large can pass for light, but then "nothing changed" explains the picture at least as well.
+    explained, unchanged = (np.count_nonzero(np.abs(log_gain - guess) < MATCH) for guess in (field[0], 0))
+    if np.abs(field[0]).max() > LARGE_STEP and explained <= unchanged:
+        return None
+    return Relighting(np.exp(field[0]), field[1:])

@@ -49,9 +49,9 @@ class Roster:
         track.strangers, track.cascade, track.parent = set(), None, None
 
     def end(self, track: Track, reason: LossReason) -> None:
-        ran_out_of_foreground = reason in ("hidden", "absorbed") and track in self.tracks
+        ran_out_of_foreground = reason in ("hidden", "absorbed", "left") and track in self.tracks
         self.remove(track)
-        if not (ran_out_of_foreground and self.sitters.take_over(track)):
+        if not (ran_out_of_foreground and self.sitters.take_over(track, at_edge=reason == "left")):
             self.losses[track.id] = reason
             self.identities.remember(track, reason)
 

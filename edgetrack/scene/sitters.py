@@ -84,11 +84,11 @@ class Sitters:
     def at(self, box: Box) -> Track | None:
         return next((track for track in self.tracks if is_near(track.box, box)), None)
 
-    def take_over(self, track: Track) -> bool:
+    def take_over(self, track: Track, *, at_edge: bool) -> bool:
         """Keep a track that has run out of foreground, if it was only ever someone fidgeting."""
         box = track.history[-1][1]
         spot = self._lively_spot(box) if is_near(box, track.origin) else None
-        if spot is None or self.at(spot.box):
+        if spot is None or self.at(spot.box) or (at_edge and track.origin.area > BODY_SHARE * spot.box.area):
             return False
         self._seat(spot, track.t).id = track.id
         return True
