@@ -5,6 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.background import Background
 from edgetrack.scene.blobs import Blob
@@ -21,6 +22,8 @@ SMALL_AREA_PX = 150
 MIN_INTERIOR_PX = 25
 MIN_TEXTURE = 1.0  # steps of the log table
 SAME_TEXTURE_CORRELATION = 0.7
+DISPLACEMENT_PX = 3
+DISPLACED_CORRELATION = 0.85
 _MARGIN_PX = 2
 _RIM = np.ones((3, 3), np.uint8)
 
@@ -51,6 +54,15 @@ def judge(blob: Blob, foreground: Foreground, background: Background) -> Substan
     if seen > DISTINCT_EDGE_SHARE * expected and sharp_share > DISTINCT_SHARP_SHARE:
         return "distinct"
     return "thing" if seen > THING_EDGE_SHARE * expected else "unclear"
+
+
+def is_displaced_background(box: Box, foreground: Foreground, background: Background) -> bool:
+    """Whether the box only shows the background, a little out of place: a branch, or a lens that refocused."""
+    around = region(box, _MARGIN_PX + DISPLACEMENT_PX)
+    seen = foreground.view.luma[around][DISPLACEMENT_PX:-DISPLACEMENT_PX, DISPLACEMENT_PX:-DISPLACEMENT_PX]
+    if seen.size < MIN_INTERIOR_PX or seen.min() == seen.max():
+        return False
+    return float(cv2.matchTemplate(background.luma[around], seen, cv2.TM_CCOEFF_NORMED).max()) > DISPLACED_CORRELATION
 
 
 def _shows_through(outline: Array, seen: Array, expected: Array) -> bool:

@@ -10,6 +10,7 @@ from edgetrack.geometry import Box, Point
 from edgetrack.scene.association import Claim
 from edgetrack.scene.blobs import SHADOW_TOP
 from edgetrack.scene.look import Look
+from edgetrack.scene.substance import is_displaced_background
 from edgetrack.scene.track import Track
 from edgetrack.scene.travel import carried_its_looks, looms, set_out
 from edgetrack.scene.view import Framing, count, region
@@ -78,6 +79,8 @@ class Vetting:
         substance = look.judge(claim.blobs[0])
         candidate.doubts += DOUBTS[substance]
         if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
+            return False
+        if is_displaced_background(candidate.box, look.foreground, look.background):
             return False
         unsure = bool(neighbours) or (claim.area < OBVIOUS_AREA_PX and (substance == "unclear" or look.warming_up))
         caution = max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0)
