@@ -22,10 +22,10 @@ _RECIPES = {
     "meanshift": _Recipe("meanshift.MeanShift", probes=2, report_unsure=False),  # any patch is somewhat similar
     "camshift": _Recipe("camshift.CamShift", probes=2),
     "mosse": _Recipe("mosse.Mosse", probes=5),
-    "kcf": _Recipe("kcf.Kcf", probes=2, options=("kernel",)),
+    "kcf": _Recipe("kcf.Kcf", probes=1, options=("kernel",)),
     "csrt": _Recipe("csrt.Csrt", probes=3),
     "mil": _Recipe("mil.Mil", probes=0, options=("seed",)),
-    "tld": _Recipe("kcf.Kcf", probes=2, pursuit="tld.LongTermPursuit"),
+    "tld": _Recipe("tld.ShortTerm", probes=2, pursuit="tld.LongTermPursuit"),
     "auto": _Recipe("cascade.Cascade", probes=1, pursuit="tld.LongTermPursuit"),
 }
 TRACKER_NAMES = tuple(_RECIPES)

@@ -14,15 +14,23 @@ from edgetrack.trackers.kcf import Kcf
 from edgetrack.trackers.mosse import Mosse
 
 STAGES = ("mosse", "kcf", "camshift")
-MOSSE = Tuning(side=36, context=1.2, sigma=1.3, rate=0.08, sure_share=0.6)
+MOSSE = Tuning(side=32, context=1.2, sigma=1.1, rate=0.14, glances=1, sure_share=0.6)
 # When the owner measures the box, it also corrects drift, and the fallbacks can be light and train only when needed.
 LIGHT_KCF = Tuning(side=20, context=1.4, sigma=0.8, rate=0.3, sure_share=0.55, colour_weight=0.3)
 KEEP_EVERY = 4  # lessons for each view kept for them
 # On its own, the cascade relies on KCF for size and against drift, so MOSSE must be surer and may not carry it long.
 FULL_KCF = Tuning(
-    side=26, context=1.8, sigma=0.8, rate=0.025, sure_share=0.5, colour_weight=0.3, scale_every=1, aspect_every=0
+    side=24,
+    glances=0,
+    context=1.7,
+    sigma=0.8,
+    rate=0.03,
+    sure_share=0.5,
+    colour_weight=0.3,
+    scale_every=2,
+    aspect_every=0,
 )
-MOSSE_RUN = 1  # frames
+MOSSE_RUN = 2  # frames
 MOSSE_ALONE = 0.9  # the confidence that MOSSE needs then, and KCF before it
 CAMSHIFT_ALONE = 1.0
 CAMSHIFT_HELPED = 0.8  # the confidence that CamShift needs, when the owner checks it and when nothing does
@@ -64,7 +72,7 @@ class Cascade:
         self._lessons += 1
         self._mosse_run = self._mosse_run + 1 if self._last.tracker == "mosse" else 0
         for name, stage in self._stages.items():
-            if not isinstance(stage, Deferred) and not (name == "kcf" and self._mosse_run):
+            if not isinstance(stage, Deferred) and (name == "mosse" or not self._mosse_run):
                 stage.learn(picture, box)
         if self._lessons % KEEP_EVERY == 0:
             self._keep_view(picture, box)

@@ -24,7 +24,7 @@ _SUM = np.ones(3, np.float32)
 
 def colour_bins(patch: Array) -> Array:
     """The histogram bin of each pixel of a Y, Cr, Cb patch."""
-    return (cv2.LUT(patch, _BIN_PARTS).reshape(-1, 3) @ _SUM).astype(np.intp).reshape(patch.shape[:2])
+    return cv2.LUT(patch, _BIN_PARTS).reshape(-1, 3).dot(_SUM).astype(np.intp).reshape(patch.shape[:2])
 
 
 def histogram(bins: Array, weights: Array) -> Array:
@@ -75,4 +75,4 @@ class ColourModel:
         """By how much a box at each shift is more the target's colour than the patch is (as in Staple)."""
         likelihood = self.likelihoods.take(bins)
         likelihood -= cv2.mean(likelihood)[0]
-        return _sliding_mean(len(bins), zoom, h) @ likelihood @ _sliding_mean(len(bins), zoom, w).T
+        return _sliding_mean(len(bins), zoom, h).dot(likelihood).dot(_sliding_mean(len(bins), zoom, w).T)

@@ -23,10 +23,11 @@ REUSE_ZOOM = 0.1
 REVIEW_EVERY = 4  # lessons between updates of the colours and of the filter's target part
 SUPPORT_LEVERAGE = 2.0  # a match is worth at most this many times what the target's own cells give it
 COLOUR_RATE = 0.16
+DOUBT_POWER = 2  # a target that is changing its look misleads the scale search, which is then believed less
 ASPECT_GAIN = 0.5  # the share of a measured change of aspect ratio that is believed
-SCALE_GAIN = 1.0
 FIRST_RATE = 0.3  # falls as 1/n, so that a young filter soon rests on more than one look
-NOTHING_NEW = 0.8  # the confidence above which a lesson may be skipped
+CLEAR = 0.7  # the confidence of a match that the next frames may lean on
+AS_CLEAR = 0.8  # the share of its peak that they must reach
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,7 @@ class Tuning:
     context: float  # added to the box's width and height to make the window, in roots of its area
     sigma: float  # of the wanted peak, in cells
     rate: float  # the weight of each lesson
-    learn_every: int = 1  # of the lessons that bring nothing new, one in this many is taken
+    glances: int = 0  # frames after a clear match that, if they peak as high, are neither examined nor learned from
     sure_share: float = 0.5  # of the usual quality of a match
     colour_weight: float = 0.0  # of the colour response, beside the filter's 1
     scale_every: int = 0  # lessons between measurements of size; 0 is never
@@ -58,7 +59,17 @@ class Search(NamedTuple):
     picture: weakref.ref[Picture]  # weak, since a camera wants its buffer back
     box: Box
     spectrum: Array | None  # centred on the box
-    quality: float
+    quality: float | None  # None after a glance
+
+
+class Clear(NamedTuple):
+    """The last match examined, if it was a clear one."""
+
+    height: float
+    confidence: float
+
+
+_UNCLEAR = Clear(math.inf, 0.0)
 
 
 class CorrelationFilter(ABC):
@@ -84,44 +95,55 @@ class CorrelationFilter(ABC):
             colours = self._colours.response(view.bins, *self._cells(expected), self.zoom)
             response += self._tuning.colour_weight * colours
         peak = find_peak(response)
-        centred = self._fourier.recentred(view.spectrum, peak.dx, peak.dy)
+        box = expected.moved(peak.dx * view.window.w, peak.dy * view.window.h)
+        if self._glances < self._tuning.glances and peak.height > AS_CLEAR * self._clear.height:
+            self._searched = Search(weakref.ref(picture), box, None, None)
+            return Sighting(box, self._clear.confidence, True, self.name)
+        return self._examine(picture, box, view.spectrum, response, peak)
+
+    def _examine(self, picture: Picture, box: Box, spectrum: Array, response: Array, peak: Peak) -> Sighting:
+        """Judge a match in full, and measure the size of a sure one."""
+        centred = self._fourier.recentred(spectrum, peak.dx, peak.dy)
         # A still background keeps the peak up after the target has gone, so the target's own cells must agree.
         support = max(float(np.vdot(self._target_part, centred).real), 0.0)
         quality = min(self._quality(response, peak), SUPPORT_LEVERAGE * support)
-        box = expected.moved(peak.dx * view.window.w, peak.dy * view.window.h)
         reusable = max(abs(peak.dx), abs(peak.dy)) < REUSE_SHIFT
         self._searched = Search(weakref.ref(picture), box, centred if reusable else None, quality)
         confidence = self._confidence.of(quality)
+        self._clear = Clear(peak.height, confidence) if confidence >= CLEAR else _UNCLEAR
         if confidence >= SURE:
             for turn, (every, sizer) in enumerate(self._sizers):
-                if (self._lessons + turn) % every == 0:
-                    box = sizer.measure(picture, box)
+                if sizer.changing or (self._lessons + turn) % every == 0:
+                    box = sizer.measure(picture, box, confidence**DOUBT_POWER)
         return Sighting(box, confidence, confidence >= SURE, self.name)
 
     def learn(self, picture: Picture, box: Box) -> None:
         search, self._searched = self._searched, None
-        self._lessons += 1
         spectrum = None
         if search and search.picture() is picture:
+            if search.quality is None:
+                self._glances += 1
+                return
             self._confidence.learn(search.quality)
             for _, sizer in self._sizers:
                 sizer.learn()
-            if self._lessons % self._tuning.learn_every and self._confidence.of(search.quality) > NOTHING_NEW:
-                return
             spectrum = self._reused(search, box)
         if spectrum is None:
             spectrum = self._view(picture, self._window(box)).spectrum
+        self._lessons += 1
+        self._glances = 0
         self._train(spectrum, max(self._tuning.rate, FIRST_RATE / (self._lessons + 1)))
-        if self._lessons - self._reviewed >= REVIEW_EVERY:
+        if self._lessons % REVIEW_EVERY == 0:
             self._learn_colours(picture, box, COLOUR_RATE)
             self._isolate_target(box)
 
     def reanchor(self, picture: Picture, box: Box) -> None:
         tuning = self._tuning
-        self._lessons = 0
+        self._lessons = self._glances = 0
+        self._clear = _UNCLEAR
         self._searched: Search | None = None
         self._confidence = Confidence(self.usual_quality, self.least_usual_quality, tuning.sure_share)
-        sizers = (tuning.scale_every, 1, SCALE_GAIN), (tuning.aspect_every, -1, ASPECT_GAIN)
+        sizers = (tuning.scale_every, 1, 1.0), (tuning.aspect_every, -1, ASPECT_GAIN)
         self._sizers = [(every, ScaleSearch(picture, box, stretch, gain)) for every, stretch, gain in sizers if every]
         if tuning.colour_weight:
             self._colours = ColourModel()
@@ -178,7 +200,6 @@ class CorrelationFilter(ABC):
 
     def _isolate_target(self, box: Box) -> None:
         """Cut the filter down to the target's cells, scaled so that the learned look scores 1."""
-        self._reviewed = self._lessons
         side, (w, h) = self._tuning.side, self._cells(box)
         part = self._fourier.forward(self._fourier.inverse(self._template()) * box_mask(side, w, h))
         part *= self._fourier.column_weights

@@ -11,7 +11,7 @@ from edgetrack.trackers.correlation import CorrelationFilter, Tuning
 from edgetrack.trackers.spectra import Fourier, blend
 
 TUNING = Tuning(
-    side=24, context=1.7, sigma=0.75, rate=0.02, sure_share=0.5, colour_weight=0.3, scale_every=3, aspect_every=0
+    side=22, context=1.6, sigma=0.72, rate=0.035, glances=1, sure_share=0.47, colour_weight=0.28, scale_every=2
 )
 REGULARISER = 1e-4
 GAUSSIAN_SIGMA = 0.2

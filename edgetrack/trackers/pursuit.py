@@ -31,6 +31,7 @@ class Pursuit:
         """`probes` is how many further windows are tried on a weak frame."""
         self._method, self._box = method, box
         self._probes_a_frame, self._report_unsure = probes, report_unsure
+        self._frame = Box(0, 0, picture.width, picture.height)
         self._velocity = 0.0, 0.0
         self._doubtful_frames = self._probes = 0
 
@@ -39,7 +40,8 @@ class Pursuit:
         last, (vx, vy) = self._box, self._velocity
         sighting = self._look(picture, last.moved(MOMENTUM * vx, MOMENTUM * vy))
         box = _within_limits(sighting.box, picture)
-        in_view = box.clipped(picture.width, picture.height).area >= LEAST_IN_VIEW * box.area
+        area = box.area
+        in_view = box.shared_area(self._frame) >= LEAST_IN_VIEW * area
         if sighting.sure and in_view:
             self._doubtful_frames = 0
             self._learn(picture, box)
@@ -49,7 +51,7 @@ class Pursuit:
                 self._velocity = 0.0, 0.0
                 return False, Sighting(last, sighting.confidence if in_view else 0.0, False, sighting.tracker)
         (x, y), (last_x, last_y) = box.centre, last.centre
-        if math.hypot(x - last_x, y - last_y) > LEAP * math.sqrt(box.area):
+        if math.hypot(x - last_x, y - last_y) > LEAP * math.sqrt(area):
             self._velocity = 0.0, 0.0
         else:
             self._velocity = vx + VELOCITY_RATE * (x - last_x - vx), vy + VELOCITY_RATE * (y - last_y - vy)

@@ -19,6 +19,7 @@ REGULARISER = 0.01  # of the power at the lowest frequency
 RATE = 0.05
 TAPER = 0.5  # the power of the Hann window over each sample
 SHARED_REMOVED = 0.8
+FAST_CHANGE = 0.25  # steps
 FINE = 8  # points of the response for each step
 
 _SAMPLE_PX = SAMPLE_CELLS * CELL_PX
@@ -42,17 +43,19 @@ class ScaleSearch:
     def __init__(self, picture: Picture, box: Box, stretch: int = 1, gain: float = 1.0) -> None:
         """`gain` is the share of a measured change that is believed."""
         self._stretch, self._gain = stretch, gain
+        self.changing = False  # so fast that the next measurement should not wait its turn
         self._model = self._spectrum(picture, box)
         self._power = np.add.reduce(power(self._model), 1)
         self._measured: tuple[Array, float] | None = None
 
-    def measure(self, picture: Picture, box: Box) -> Box:
+    def measure(self, picture: Picture, box: Box, trust: float = 1.0) -> Box:
         spectrum = self._spectrum(picture, box)
         match = np.add.reduce(spectrum * self._model.conj(), 1) / (self._power + (REGULARISER * self._power[1] + 1e-6))
         response = (_RESPONSE @ match).real
         best = int((response[1:-1] - 1e-9 * abs(_SHIFTS[1:-1])).argmax()) + 1  # a blank target keeps its size
-        steps = self._gain * (float(_SHIFTS[best]) + vertex(*response[best - 1 : best + 2].tolist()) / FINE)
+        steps = trust * self._gain * (float(_SHIFTS[best]) + vertex(*response[best - 1 : best + 2].tolist()) / FINE)
         self._measured = spectrum, steps
+        self.changing = abs(steps) > FAST_CHANGE
         return Box.around(*box.centre, box.w * STEP**steps, box.h * STEP ** (steps * self._stretch))
 
     def learn(self) -> None:

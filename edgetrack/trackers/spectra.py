@@ -3,7 +3,6 @@
 from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edgetrack.picture import Array

@@ -1,18 +1,22 @@
 """TLD (Kalal, Mikolajczyk and Matas 2012): a short-term tracker teaches a detector, which finds the target again."""
 
+from functools import partial
+
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
 from edgetrack.trackers.confidence import SURE
+from edgetrack.trackers.correlation import Tuning
 from edgetrack.trackers.detector import Detector, Match
+from edgetrack.trackers.kcf import Kcf
 from edgetrack.trackers.pursuit import Pursuit
 
-POSITIVE_EVERY = 5  # sure frames between looks at the target for a new example
-SURVEY_EVERY = 20  # sure frames between scans for lookalikes, and for the target in case the tracker has drifted
+POSITIVE_EVERY = 8  # sure frames between looks at the target for a new example
+SURVEY_EVERY = 24  # sure frames between scans for lookalikes, and for the target in case the tracker has drifted
 SAME_PLACE = 0.5  # overlap with the tracked box from which a hit only agrees with it
 ELSEWHERE = 0.2  # overlap with the target's box below which a hit is something else
-CANDIDATE = 0.4  # the similarity from which a hit is shown to the short-term tracker
-RECOGNISED = 0.6  # the similarity from which the detector's word is enough
+CANDIDATE = 0.48  # the similarity from which a hit is shown to the short-term tracker
+RECOGNISED = 0.72  # the similarity from which the detector's word is enough
 MARGIN = 0.05  # by which a hit must be more like the target than like any negative
 DRIFT_MARGIN = 0.15  # by which a hit must be more like the early target than the tracked box is
 # The confidence that the short-term tracker needs in a candidate, and in a hit that the detector recognises.
@@ -22,8 +26,13 @@ NEAR_FRAMES = 2  # a doubt this short is searched for nearby; after that, only o
 PROBE_EVERY = 4
 
 
+# `tld` spends more than `kcf` does: it examines every frame, and measures the size on each.
+SHORT_TERM = Tuning(side=26, context=1.7, sigma=0.8, rate=0.02, colour_weight=0.3, scale_every=1)
+ShortTerm = partial(Kcf, tuning=SHORT_TERM)
+
+
 class LongTermPursuit(Pursuit):
-    """While the tracker is sure, its boxes are the detector's positive examples and hits elsewhere its negative ones."""
+    """While the tracker is sure, its boxes are positive examples, and the detector's hits elsewhere negative."""
 
     def __init__(self, method: Method, picture: Picture, box: Box, probes: int, report_unsure: bool) -> None:
         super().__init__(method, picture, box, probes, report_unsure)
