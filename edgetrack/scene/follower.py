@@ -6,8 +6,8 @@ from edgetrack.errors import InputError
 from edgetrack.events import LossReason, Moment, TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.picture import Frame
-from edgetrack.scene.motion import MotionFilter
 from edgetrack.scene.report import Report
+from edgetrack.scene.tracking.motion import MotionFilter
 from edgetrack.trackers import create_tracker
 
 COAST_S = 0.4  # an unsure tracker gets this long before the target is lost

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from edgetrack.events import Health
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Frame
-from edgetrack.scene.gate import Gate
-from edgetrack.scene.health import is_blind
 from edgetrack.scene.report import Report
-from edgetrack.scene.subtraction import Fault, Subtraction
-from edgetrack.scene.roster import Roster
-from edgetrack.scene.tracking import Tracking
+from edgetrack.scene.subtraction.gate import Gate
+from edgetrack.scene.subtraction.health import is_blind
+from edgetrack.scene.subtraction.subtractor import Fault, Subtractor
+from edgetrack.scene.tracking.roster import Roster
+from edgetrack.scene.tracking.rounds import Tracking
 from edgetrack.scene.view import Framing, View
 from edgetrack.settings.detection import DEFAULT_SENSITIVITY, Detection
 
@@ -32,7 +32,7 @@ class Watcher:
         self.sensitivity = settings.sensitivity
         self._roster = Roster(was_occupied=was_occupied)
         self._tracking = Tracking(self._roster, settings, masked)
-        self._subtraction: Subtraction | None = None
+        self._subtraction: Subtractor | None = None
         self._gate: Gate | None = None
         self._mask: Array | None = None
         self._health: Health = "ok"
@@ -74,7 +74,7 @@ class Watcher:
             return
         if self._health == "blind":
             self._health, self._fault_t = "ok", math.inf
-        self._subtraction = self._subtraction or Subtraction(view, framing, frame.t)
+        self._subtraction = self._subtraction or Subtractor(view, framing, frame.t)
 
     def _is_quiet(self, frame: Frame) -> bool:
         since_s = frame.t - self._detected_t
@@ -85,7 +85,7 @@ class Watcher:
         still = self._roster.occupied_boxes if since_s < STILL_DETECT_INTERVAL_S else []
         return self._gate.is_quiet(frame.picture, still)
 
-    def _examine(self, frame: Frame, subtraction: Subtraction) -> None:
+    def _examine(self, frame: Frame, subtraction: Subtractor) -> None:
         picture, t, roster, tracking = frame.picture, frame.t, self._roster, self._tracking
         if t - self._detected_t < DETECT_INTERVAL_S and tracking.carry_alone(picture, subtraction.framing, t):
             return

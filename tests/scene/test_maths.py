@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgetrack.scene.assignment import assign
-from edgetrack.scene.lighting import LUMA_OFFSET, fit_relighting
-from edgetrack.scene.motion import ACCELERATION_NOISE, FIRST_POSITION_SD, FIRST_SPEED_SD, MotionFilter
-from edgetrack.scene.shake import find_shift, slide
+from edgetrack.scene.subtraction.lighting import LUMA_OFFSET, fit_relighting
+from edgetrack.scene.subtraction.shake import find_shift, slide
+from edgetrack.scene.tracking.assignment import assign
+from edgetrack.scene.tracking.motion import ACCELERATION_NOISE, FIRST_POSITION_SD, FIRST_SPEED_SD, MotionFilter
 from tests.scene.stage import room
 
 INDEX = st.integers(0, 3)

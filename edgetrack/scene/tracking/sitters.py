@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from edgetrack.geometry import Box
-from edgetrack.scene.fidget import Fidgets, Spot, is_near
-from edgetrack.scene.look import Look
-from edgetrack.scene.rest import LEFTOVER_S
-from edgetrack.scene.track import Track
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking.fidget import Fidgets, Spot, is_near
+from edgetrack.scene.tracking.rest import LEFTOVER_S
+from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.view import count, region
 
 SEARCH_S = 60.0  # after a start or a gap; whoever comes later is seen walking in

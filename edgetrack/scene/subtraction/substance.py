@@ -7,9 +7,9 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.background import Background
-from edgetrack.scene.blobs import Blob
-from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.subtraction.background import Background
+from edgetrack.scene.subtraction.blobs import Blob
+from edgetrack.scene.subtraction.foreground import Foreground
 from edgetrack.scene.view import count, detail, edges, log_luma, region
 
 GHOST_EDGE_SHARE = 0.7  # its outline is in the background, and less than this share of it in the view

@@ -6,10 +6,10 @@ import cv2
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.scene.background import Background
-from edgetrack.scene.blobs import Blob, fill
-from edgetrack.scene.foreground import Foreground
-from edgetrack.scene.substance import Substance, judge
+from edgetrack.scene.subtraction.background import Background
+from edgetrack.scene.subtraction.blobs import Blob, fill
+from edgetrack.scene.subtraction.foreground import Foreground
+from edgetrack.scene.subtraction.substance import Substance, judge
 from edgetrack.scene.view import Framing, paint
 
 STIRRING_SHARE = 0.01  # of an object's pixels

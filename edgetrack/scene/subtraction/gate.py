@@ -6,7 +6,7 @@ import cv2
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.scene.background import Background
+from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.view import above, halved, region
 
 THUMBNAIL_SCALE = 0.25  # of the view

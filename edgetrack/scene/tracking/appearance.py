@@ -5,7 +5,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.subtraction.foreground import Foreground
 from edgetrack.scene.view import region
 
 BINS = [6, 6, 6]

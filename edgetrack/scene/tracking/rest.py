@@ -4,7 +4,7 @@ import math
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.appearance import explained_share, likeness
+from edgetrack.scene.tracking.appearance import explained_share, likeness
 
 STEP_SIZES = 0.3  # moving its centre this far ends a rest
 ARRIVAL_WIDTHS = 0.75  # something that came this far came by itself,

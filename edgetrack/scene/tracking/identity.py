@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from edgetrack.events import LossReason
-from edgetrack.scene.appearance import likeness
-from edgetrack.scene.track import Track
+from edgetrack.scene.tracking.appearance import likeness
+from edgetrack.scene.tracking.track import Track
 
 RETURN_S = 10.0
 MAX_REMEMBERED = 100

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import NEUTRAL_CHROMA, Array
-from edgetrack.scene.lighting import SATURATED_LUMA, Relighting
+from edgetrack.scene.subtraction.lighting import SATURATED_LUMA, Relighting
 from edgetrack.scene.view import View, cells, edges, log_luma
 
 MEAN_MEMORY_S = 6.0

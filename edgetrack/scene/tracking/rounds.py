@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.scene import crowds
-from edgetrack.scene.association import associate
-from edgetrack.scene.blobs import Blob, find_blobs
-from edgetrack.scene.candidates import SIZE_SHARE, Candidates
-from edgetrack.scene.look import Look
-from edgetrack.scene.roster import Roster
-from edgetrack.scene.upkeep import Upkeep
-from edgetrack.scene.vetting import Vetting
+from edgetrack.scene.subtraction.blobs import Blob, find_blobs
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking import crowds
+from edgetrack.scene.tracking.association import associate
+from edgetrack.scene.tracking.candidates import SIZE_SHARE, Candidates
+from edgetrack.scene.tracking.roster import Roster
+from edgetrack.scene.tracking.upkeep import Upkeep
+from edgetrack.scene.tracking.vetting import Vetting
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 

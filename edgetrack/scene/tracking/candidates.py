@@ -1,14 +1,14 @@
 """From an unclaimed blob to an object with an id."""
 
 from edgetrack.geometry import Box
-from edgetrack.scene import crowds
-from edgetrack.scene.appearance import likeness, signature
-from edgetrack.scene.association import PAIR_S, Claim
-from edgetrack.scene.look import Look
-from edgetrack.scene.roster import Roster
-from edgetrack.scene.track import Track
-from edgetrack.scene.travel import glimpse
-from edgetrack.scene.vetting import Vetting
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking import crowds
+from edgetrack.scene.tracking.appearance import likeness, signature
+from edgetrack.scene.tracking.association import PAIR_S, Claim
+from edgetrack.scene.tracking.roster import Roster
+from edgetrack.scene.tracking.track import Track
+from edgetrack.scene.tracking.travel import glimpse
+from edgetrack.scene.tracking.vetting import Vetting
 from edgetrack.settings.detection import Detection
 
 SIZE_SHARE = 0.5  # of `min_size`: things grow as they come into view

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from edgetrack.geometry import Box
-from edgetrack.scene.appearance import likeness, signature
-from edgetrack.scene.assignment import Pair, assign
-from edgetrack.scene.blobs import PAIR_WIDTHS, Blob
-from edgetrack.scene.foreground import Foreground
-from edgetrack.scene.track import Track
+from edgetrack.scene.subtraction.blobs import PAIR_WIDTHS, Blob
+from edgetrack.scene.subtraction.foreground import Foreground
+from edgetrack.scene.tracking.appearance import likeness, signature
+from edgetrack.scene.tracking.assignment import Pair, assign
+from edgetrack.scene.tracking.track import Track
 
 # In object sizes:
 REACH = 0.6  # how far from its expected place an object may turn up,

@@ -12,7 +12,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.background import Background
+from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.view import above, count, halved, region
 
 INTERVAL_S = 0.45

@@ -1,13 +1,13 @@
 """Keeping a confirmed track on its object, and ending it for the right reason."""
 
 from edgetrack.geometry import Box
-from edgetrack.scene import crowds
-from edgetrack.scene.appearance import blend, signature
-from edgetrack.scene.association import Claim
-from edgetrack.scene.look import Look
-from edgetrack.scene.rest import PAUSE_S
-from edgetrack.scene.roster import Roster
-from edgetrack.scene.track import CARRIED_SD, Track, nested
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking import crowds
+from edgetrack.scene.tracking.appearance import blend, signature
+from edgetrack.scene.tracking.association import Claim
+from edgetrack.scene.tracking.rest import PAUSE_S
+from edgetrack.scene.tracking.roster import Roster
+from edgetrack.scene.tracking.track import CARRIED_SD, Track, nested
 from edgetrack.scene.view import count, region
 from edgetrack.settings.detection import Detection
 

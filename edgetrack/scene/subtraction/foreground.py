@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import NEUTRAL_CHROMA, Array
-from edgetrack.scene.background import Background
+from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.view import LOG_STEPS, View, above, edges, log_luma
 
 SHADOW_DEPTH = 0.55 * LOG_STEPS  # soft light changes a plain surface by less than e^0.55,

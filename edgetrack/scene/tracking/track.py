@@ -8,9 +8,9 @@ from typing import NamedTuple
 from edgetrack.events import TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.scene.look import Look
-from edgetrack.scene.motion import MotionFilter
-from edgetrack.scene.rest import Rest
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking.motion import MotionFilter
+from edgetrack.scene.tracking.rest import Rest
 from edgetrack.scene.view import Framing
 from edgetrack.trackers.cascade import Cascade
 

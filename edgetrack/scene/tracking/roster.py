@@ -4,11 +4,11 @@ import math
 
 from edgetrack.events import LossReason
 from edgetrack.geometry import Box
-from edgetrack.scene.blobs import Blob
-from edgetrack.scene.identity import Identities
-from edgetrack.scene.look import Look
-from edgetrack.scene.sitters import Sitters
-from edgetrack.scene.track import Track
+from edgetrack.scene.subtraction.blobs import Blob
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.tracking.identity import Identities
+from edgetrack.scene.tracking.sitters import Sitters
+from edgetrack.scene.tracking.track import Track
 
 WAKE_S = 2.0  # after a gap, how long the objects from before it are looked for
 WAKE_AREA_SHARE = 0.4

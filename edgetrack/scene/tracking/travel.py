@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from edgetrack.geometry import Box
-from edgetrack.scene.track import Glimpse, Track
-from edgetrack.scene.foreground import Foreground
+from edgetrack.scene.subtraction.foreground import Foreground
+from edgetrack.scene.tracking.track import Glimpse, Track
 from edgetrack.scene.view import BORDER_PX, Framing, View, region
 
 MIN_S = 0.19

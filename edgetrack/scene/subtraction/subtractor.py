@@ -8,12 +8,12 @@ import numpy as np
 
 from edgetrack.geometry import Box, Point
 from edgetrack.picture import Array, Picture
-from edgetrack.scene.background import Background
-from edgetrack.scene.foreground import Foreground, find_foreground
-from edgetrack.scene.health import is_another_scene, is_blind
-from edgetrack.scene.lighting import fit_relighting
-from edgetrack.scene.look import Look
-from edgetrack.scene.shake import find_shift, slide
+from edgetrack.scene.subtraction.background import Background
+from edgetrack.scene.subtraction.foreground import Foreground, find_foreground
+from edgetrack.scene.subtraction.health import is_another_scene, is_blind
+from edgetrack.scene.subtraction.lighting import fit_relighting
+from edgetrack.scene.subtraction.look import Look
+from edgetrack.scene.subtraction.shake import find_shift, slide
 from edgetrack.scene.view import Framing, View, above, cells, count, paint, tiles
 
 WARM_UP_S = 1.5
@@ -41,7 +41,7 @@ FLICKER_GAIN = 1.4
 Fault = Literal["blind", "moved"]
 
 
-class Subtraction:
+class Subtractor:
     def __init__(self, view: View, framing: Framing, t: float) -> None:
         self.background = Background(view)
         self.framing = framing

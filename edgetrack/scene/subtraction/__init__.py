@@ -1,0 +1,1 @@
+"""From a picture to blobs: the background, light, shake and the health of the camera."""
