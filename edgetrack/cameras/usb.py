@@ -26,7 +26,7 @@ class UsbCamera:
         if not os.access(device, os.R_OK | os.W_OK):
             raise CameraError(f"{device} may not be opened by this user; add the user to the group `video`")
         # OpenCV would print a warning of its own on each try, and wait 10 s for a dead camera.
-        cv2.setLogLevel(0) if hasattr(cv2, "setLogLevel") else cv2.utils.logging.setLogLevel(0)
+        getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 5 moved it
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", f"{STALL_SECONDS:.0f}")
         self._device, self._rotate, self._stop = device, rotate, stop
         self._capture = cv2.VideoCapture(device, cv2.CAP_V4L2)

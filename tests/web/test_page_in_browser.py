@@ -93,7 +93,7 @@ def test_a_drawn_zone_works_at_once_and_its_name_stays_text(browser, serve, stag
     browser.find("#show-foreground").click()
     wait_until(lambda: browser.js("!foreground.hidden && foreground.naturalWidth"))
 
-    mqtt.command("reset")
+    assert mqtt.command("reset", "PRESS")["ok"]
     wait_until(lambda: not saved(browser))
     assert browser.complaints() == []
 
