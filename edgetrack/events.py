@@ -54,7 +54,7 @@ class TrackedObject(NamedTuple):
 
 class Presence(NamedTuple):
     occupied: bool | None  # None: unknown
-    count: int
+    count: int  # type: ignore[assignment]  # hides tuple.count
 
 
 class LineTotals(NamedTuple):

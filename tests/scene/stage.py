@@ -105,7 +105,7 @@ class Stage:
     """`layers` are drawn in order; each is called with the float picture and the time."""
 
     layers: list
-    noise: float = 2.0
+    noise: object = 2.0  # grey levels, or a function of the time
     backdrop: np.ndarray = field(default_factory=room)
     size: tuple = (WIDTH, HEIGHT)
 
@@ -114,7 +114,7 @@ class Stage:
         for layer in self.layers:
             layer(image, t)
         x, y = np.random.default_rng(round(t * 1000)).integers(64, size=2)
-        image += self.noise * _NOISE[y : y + HEIGHT, x : x + WIDTH]
+        image += (self.noise(t) if callable(self.noise) else self.noise) * _NOISE[y : y + HEIGHT, x : x + WIDTH]
         return cv2.resize(image.clip(0, 255).astype(np.uint8), self.size)
 
     def play(

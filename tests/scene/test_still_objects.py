@@ -42,6 +42,12 @@ def test_a_parked_car_is_absorbed_after_the_timeout_and_found_when_it_drives_off
     assert run.of("lost")[0]["t"] == pytest.approx(6 + 40 + 2, abs=2.5)  # a quiet scene is examined every 4 s
 
 
+def test_the_noise_of_dusk_does_not_keep_a_parked_car_alive():
+    car = Actor(sprite(BLUE, 90, 40), [(3, -95, 150), (6, 120, 150)])
+    run = Stage([car, lit(lambda t: 1 - t / 150)], noise=lambda t: 2 + min(t / 3, 10)).play(75, still_timeout=40)
+    assert run.story == "+1 -1:absorbed"
+
+
 @pytest.mark.parametrize("switch", [lit(lambda t: 0.35 if t < 5 else 1), lit(lambda t: 1 if t < 5 else 0.35)])
 def test_someone_who_walks_in_and_switches_the_light_is_one_object(switch):
     assert Stage([sitter(15), switch]).play(22).story == "+1 -1:left"

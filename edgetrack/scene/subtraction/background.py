@@ -57,7 +57,7 @@ class Background:
         self._refresh_limits()
 
     def learn(self, view: View, flicker: list[Array], changed: Array, objects: Array, seconds: float) -> None:
-        """Take in `seconds` of a view. Pixels that are both `changed` and in the mask of `objects` are never learned."""
+        """Take in `seconds` of a view. Pixels both `changed` and in the mask of `objects` are never learned."""
         self._age_s += seconds
 
         def rate(memory_s: float) -> float:
@@ -75,6 +75,9 @@ class Background:
                 cv2.accumulateWeighted(plane, mean, share, where)
         limits = (self.luma_limit, self.chroma_limit)
         for deviation, limit, variance in zip(flicker, limits, self._variance, strict=True):
+            # Behind objects noise cannot be measured, but it rises at dusk as it does everywhere.
+            sample = np.sort(variance[::8, ::8], axis=None)
+            cv2.copyTo(np.maximum(variance, sample[len(sample) // 4]), objects, variance)
             # Capped, so that one passing object cannot deafen a pixel.
             capped = cv2.min(deviation, limit).astype(np.float32)
             cv2.accumulateWeighted(capped * capped, variance, rate(min(NOISE_MEMORY_S, young_s)), free)

@@ -15,6 +15,7 @@ SUN_SHADOW_DEPTH = 1.0 * LOG_STEPS
 KEPT_TEXTURE_SHARE = 0.55  # a pattern is still there if the difference has less than this share of its edges
 KEPT_TEXTURE_MARGIN = 0.025 * LOG_STEPS
 MAX_CHROMA_GAIN = 4.0
+LONE_PIXELS_LEVEL = 255 * 2.5 / 9  # movement makes lines; one or two pixels in nine are noise
 _MIDDLE = 128
 _BODY = np.ones((21, 21), np.uint8)  # how far inside its outline a plain object is filled
 _TALL = np.ones((5, 3), np.uint8)  # bodies break at the belt and the neck, while neighbours stand side by side
@@ -54,6 +55,7 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
     luma_step, red_step, blue_step = map(cv2.absdiff, view, last)
     chroma_step = cv2.add(red_step, blue_step)
     stirring = cv2.bitwise_or(above(luma_step, background.luma_limit), above(chroma_step, background.chroma_limit))
+    stirring = cv2.bitwise_and(stirring, above(cv2.blur(stirring, (3, 3)), LONE_PIXELS_LEVEL))
     return Foreground(
         view,
         mask,
@@ -68,7 +70,7 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
 def _chroma_distance(view: View, background: Background) -> Array:
     """How far the colour is from the background's at the brightness seen, so that shade changes nothing."""
     gain = view.luma.astype(np.float32)
-    gain /= cv2.max(background.luma, 1)  # type: ignore[call-overload]
+    gain /= np.maximum(background.luma, 1)
     cv2.threshold(gain, MAX_CHROMA_GAIN, 0, cv2.THRESH_TRUNC, dst=gain)
     red, blue = (
         cv2.absdiff(seen, cv2.convertScaleAbs(gain * expected, beta=NEUTRAL_CHROMA))

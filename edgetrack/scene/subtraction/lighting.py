@@ -37,7 +37,7 @@ class Relighting(NamedTuple):
 
 @lru_cache(maxsize=2)
 def _quadratic_terms(rows: int, columns: int) -> Array:
-    y, x = np.mgrid[-1 : 1 : rows * 1j, -1 : 1 : columns * 1j].reshape(2, -1)  # type: ignore[misc]
+    x, y = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 1, columns), np.linspace(-1, 1, rows)))
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y])
 
 
@@ -46,7 +46,7 @@ def _middle(values: Array) -> float:
 
 
 def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | None:
-    """Compare (3, rows, columns) cells of luma and centred chroma, where `free` if possible; None if too few can tell."""
+    """Compare (3, rows, columns) cells of luma and centred chroma, preferring `free` ones. None if unclear."""
     gain = (seen[0] + LUMA_OFFSET) / (np.clip(expected[0], 0, 255) + LUMA_OFFSET)
     log_gain = np.log(gain)
     # Light changes neighbouring cells alike; an object in front of a pattern does not.

@@ -54,14 +54,18 @@ class Fidgets:
         self.spots: list[Spot] = []
         self.unsettled = False  # whether a new pose needs a second look
         self._recent: deque[Array] = deque(maxlen=VIEWS_KEPT)
+        self._passed: list[Box] = []
         self._pose, self._last, self._t = luma.copy(), luma, t
 
     def observe(self, luma: Array, background: Background, passers: list[Box], t: float) -> None:
         """Changes made by `passers` do not count."""
-        for box in passers:
-            self._pose[region(box)] = luma[region(box)]
+        self._passed += passers
         if t - self._t < INTERVAL_S:
             return
+        # A pose that was taken while someone passed is not one, so their last places are renewed too.
+        for box in self._passed:
+            self._pose[region(box)] = luma[region(box)]
+        self._passed = list(passers)
         self._recent.append(halved(luma))
         moving = above(cv2.absdiff(luma, self._last), background.luma_limit // 2)
         different = above(cv2.absdiff(luma, self._pose), background.luma_limit)

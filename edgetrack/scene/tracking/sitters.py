@@ -16,6 +16,7 @@ CHANGES_NEEDED_IF_EXPECTED = 2
 MIN_SEAT_PX = 700  # of area; a smaller spot is a glint or a leaf
 PATIENCE_PER_CHANGE_S = 60.0  # the more it has fidgeted, the longer it may keep still
 DISTURBED_SHARE = 0.4  # this much of the seat has changed: they may have gone
+WALKER_REACH = 1.5  # covers its shadow
 BODY_SHARE = 0.5  # of the seat's area
 GET_UP_SIZES = 0.4  # of the seat; a candidate that has moved less is only an arm
 
@@ -43,7 +44,7 @@ class Sitters:
         fidgets = self._fidgets = self._fidgets or Fidgets(luma, look.t)
         walkers = [other for other in others if not other.box.shared_area(other.origin)]
         whole = [Box(0, 0, *look.framing.size)] if look.light_switched else []
-        fidgets.observe(luma, look.background, whole + [walker.box for walker in walkers], look.t)
+        fidgets.observe(luma, look.background, whole + [walker.box.grown(WALKER_REACH) for walker in walkers], look.t)
         fidgets.spots = [
             spot for spot in fidgets.spots if not any(spot.box.shared_area(walker.origin) for walker in walkers)
         ]

@@ -19,6 +19,7 @@ HISTORY_S = 5.0
 MEASURED_SD = 0.04  # from a blob that is its own
 CARRIED_SD = 0.1  # from a tracker's word alone
 MAX_LEAP = 0.5  # a tracker that lands further than this from the prediction has found something else
+MAX_PREDICTION_S = 0.5  # across a longer gap between frames, speed says little
 MIN_SD_PX = 0.5
 RESIZE_S = 0.12  # how soon the box follows a plausible change of size,
 SLOW_RESIZE_S = 0.7  # and a sudden one, which is more often a neighbour, a shadow or a post
@@ -93,7 +94,7 @@ class Track:
         """Move the box to where the motion filter, and then the trackers, expect the object at `t`."""
         if t == self.t:
             return
-        self.motion.predict(t - self.t, self.size)
+        self.motion.predict(min(t - self.t, MAX_PREDICTION_S), self.size)
         self.box = Box.around(self.motion.x, self.motion.y, self.box.w, self.box.h)
         self.t, self.sure, self.placed_by = t, False, "predicted"
         if self.cascade is not None:
