@@ -28,9 +28,9 @@ _TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32
 
 
 def local_contrast(grey: Array) -> Array:
-    """Each pixel against its neighbourhood, so that neither the light nor one strong edge decides a match."""
+    """Each pixel of a square patch against its neighbours, so that neither light nor one strong edge rules a match."""
     blur = _blur_matrix(len(grey))
-    values = _LOG.take(grey)
+    values = cv2.LUT(grey, _LOG)
     values -= blur.dot(values).dot(blur.T)
     values /= blur.dot(np.abs(values)).dot(blur.T) + CONTRAST_FLOOR
     return values

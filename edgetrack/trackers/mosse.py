@@ -11,7 +11,7 @@ from edgetrack.trackers.correlation import CorrelationFilter, Tuning, View
 from edgetrack.trackers.features import local_contrast
 from edgetrack.trackers.spectra import Peak, blend, peak_to_sidelobe_ratio, power
 
-TUNING = Tuning(side=32, context=1.4, sigma=0.8, rate=0.09, glances=2, sure_share=0.52, scale_every=4)
+TUNING = Tuning(side=32, context=1.4, sigma=0.7, rate=0.1, glances=4, sure_share=0.52, scale_every=3)
 REGULARISER = 40.0
 # Degrees and zoom. One sample alone gives a filter that fits nothing but that sample.
 PERTURBATIONS = ((0, 1.0), (5, 1.03), (-5, 1.03), (3, 0.96), (-3, 0.96))

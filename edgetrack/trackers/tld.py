@@ -15,7 +15,8 @@ POSITIVE_EVERY = 8  # sure frames between looks at the target for a new example
 SURVEY_EVERY = 24  # sure frames between scans for lookalikes, and for the target in case the tracker has drifted
 SAME_PLACE = 0.5  # overlap with the tracked box from which a hit only agrees with it
 ELSEWHERE = 0.2  # overlap with the target's box below which a hit is something else
-CANDIDATE = 0.48  # the similarity from which a hit is shown to the short-term tracker
+CANDIDATE = 0.4  # the similarity from which a hit is shown to the short-term tracker
+LIKELY = 0.48  # the similarity that it needs once the tracker has placed it
 RECOGNISED = 0.72  # the similarity from which the detector's word is enough
 MARGIN = 0.05  # by which a hit must be more like the target than like any negative
 DRIFT_MARGIN = 0.15  # by which a hit must be more like the early target than the tracked box is
@@ -48,7 +49,9 @@ class LongTermPursuit(Pursuit):
         if self._doubtful_frames == 0:
             self._detector.restart_sweep()
         if self._doubtful_frames < NEAR_FRAMES or self._doubtful_frames % PROBE_EVERY == 0:
-            return self._look_wider(picture, sighting)
+            wider = self._look_wider(picture, sighting)
+            leapt = wider.box.overlap(sighting.box) < ELSEWHERE
+            return sighting if leapt and self._detector.match(picture, wider.box).positive < LIKELY else wider
         return self._confirm(picture, self._detector.scan(picture, self._box)) or sighting
 
     def _confirm(self, picture: Picture, hits: list[Match]) -> Sighting | None:
@@ -58,7 +61,7 @@ class LongTermPursuit(Pursuit):
             return None
         sighting = self._method.locate(picture, max(hits, key=lambda hit: hit.positive).box)
         match = self._detector.match(picture, sighting.box)
-        if match.positive < max(CANDIDATE, match.negative + MARGIN):
+        if match.positive < max(LIKELY, match.negative + MARGIN):
             return None
         if sighting.confidence >= (RECOGNISED_CONFIDENCE if match.positive >= RECOGNISED else CANDIDATE_CONFIDENCE):
             return sighting._replace(confidence=max(sighting.confidence, SURE), sure=True, tracker="tld")
