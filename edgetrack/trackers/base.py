@@ -20,7 +20,7 @@ class Method(Protocol):
     """Built from a picture and the target's box in it."""
 
     def locate(self, picture: Picture, expected: Box) -> Sighting:
-        """Search around `expected`, at about its size. The model does not change."""
+        """Search around `expected`, at about its size. Nothing is learned."""
 
     def learn(self, picture: Picture, box: Box) -> None:
         """Blend the look of `box` into the model."""

@@ -1,6 +1,7 @@
 """The cheapest tracker that is sure: MOSSE, then KCF, then CamShift. The daemon and `auto` share it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from edgetrack.errors import InputError
@@ -8,33 +9,25 @@ from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 from edgetrack.trackers.base import Method, Sighting
 from edgetrack.trackers.camshift import CamShift
+from edgetrack.trackers.confidence import SURE
 from edgetrack.trackers.correlation import Tuning
 from edgetrack.trackers.deferred import Deferred, keep_view
 from edgetrack.trackers.kcf import Kcf
 from edgetrack.trackers.mosse import Mosse
 
 STAGES = ("mosse", "kcf", "camshift")
-MOSSE = Tuning(side=32, context=1.2, sigma=1.1, rate=0.14, glances=1, sure_share=0.6)
-# When the owner measures the box, it also corrects drift, and the fallbacks can be light and train only when needed.
-LIGHT_KCF = Tuning(side=20, context=1.4, sigma=0.8, rate=0.3, sure_share=0.55, colour_weight=0.3)
-KEEP_EVERY = 4  # lessons for each view kept for them
-# On its own, the cascade relies on KCF for size and against drift, so MOSSE must be surer and may not carry it long.
-FULL_KCF = Tuning(
-    side=24,
-    glances=0,
-    context=1.7,
-    sigma=0.8,
-    rate=0.03,
-    sure_share=0.5,
-    colour_weight=0.3,
-    scale_every=2,
-    aspect_every=0,
-)
-MOSSE_RUN = 2  # frames
-MOSSE_ALONE = 0.9  # the confidence that MOSSE needs then, and KCF before it
-CAMSHIFT_ALONE = 1.0
-CAMSHIFT_HELPED = 0.8  # the confidence that CamShift needs, when the owner checks it and when nothing does
-VIVID_CONTRAST = 0.6  # on its own, CamShift is trusted only with a target whose colours stand out this much
+
+# With an owner that measures the box and corrects drift, the fallbacks can be light and train only when needed.
+LIGHT_MOSSE = Tuning(side=32, context=1.2, sigma=1.1, rate=0.14, glances=1, sure_share=0.7)
+LIGHT_KCF = Tuning(side=20, context=1.4, sigma=0.8, rate=0.3, sure_share=0.72, colour_weight=0.3)
+KEEP_EVERY = 4  # lessons for each view that is kept for the fallbacks
+
+# Alone, the cascade relies on KCF for size and against drift, so the others must be surer.
+ALONE_MOSSE = replace(LIGHT_MOSSE, sure_share=0.6)
+ALONE_KCF = Tuning(side=24, context=1.7, sigma=0.8, rate=0.03, colour_weight=0.3, scale_every=2)
+ALONE_CONFIDENCE = {"mosse": 0.9, "kcf": SURE, "camshift": 1.0}
+MOSSE_RUN = 2  # frames that MOSSE may carry the target before KCF has a look
+VIVID_CONTRAST = 0.6  # CamShift is trusted only with a target whose colours stand out this much
 
 _Builders = dict[str, Callable[[Picture, Box], Method]]
 _LIGHT: _Builders = {"kcf": partial(Kcf, tuning=LIGHT_KCF), "camshift": partial(CamShift, estimate_scale=False)}
@@ -42,6 +35,9 @@ _LIGHT: _Builders = {"kcf": partial(Kcf, tuning=LIGHT_KCF), "camshift": partial(
 
 class Cascade:
     """A `Method` made of any of `STAGES`. Without `estimate_scale`, boxes keep the size that the owner gives them."""
+
+    _lessons: int
+    _mosse_run: int  # lessons in a row from boxes that MOSSE placed
 
     def __init__(
         self, picture: Picture, box: Box, stages: Sequence[str] = STAGES, *, estimate_scale: bool = True
@@ -60,7 +56,7 @@ class Cascade:
             if name == "mosse" and careful:
                 continue
             sighting = stage.locate(picture, expected)
-            if sighting.sure and sighting.confidence >= self._needed.get(name, 0):
+            if sighting.confidence >= (ALONE_CONFIDENCE[name] if self._alone else SURE):
                 guess = sighting
                 break
             if name == "kcf" or guess.tracker == "predicted":
@@ -79,22 +75,19 @@ class Cascade:
 
     def reanchor(self, picture: Picture, box: Box) -> None:
         self._stages = {name: self._build(name, picture, box) for name in self._names}
-        self._needed = (
-            {"mosse": MOSSE_ALONE, "camshift": CAMSHIFT_ALONE} if self._alone else {"camshift": CAMSHIFT_HELPED}
-        )
         self._last = Sighting(box, 0.0, False, "predicted")
         self._lessons = self._mosse_run = 0
         self._keep_view(picture, box)
 
     def _build(self, name: str, picture: Picture, box: Box) -> Method:
         if name == "mosse":
-            return Mosse(picture, box, MOSSE)
+            return Mosse(picture, box, ALONE_MOSSE if self._alone else LIGHT_MOSSE)
         if not self._alone:
             return Deferred(_LIGHT[name])
-        return Kcf(picture, box, FULL_KCF) if name == "kcf" else CamShift(picture, box, least_contrast=VIVID_CONTRAST)
+        return Kcf(picture, box, ALONE_KCF) if name == "kcf" else CamShift(picture, box, least_contrast=VIVID_CONTRAST)
 
     def _kcf_is_due(self) -> bool:
-        return self._alone and (self._mosse_run >= MOSSE_RUN or self._last.confidence < MOSSE_ALONE)
+        return self._alone and (self._mosse_run >= MOSSE_RUN or self._last.confidence < ALONE_CONFIDENCE["mosse"])
 
     def _keep_view(self, picture: Picture, box: Box) -> None:
         if waiting := [stage for stage in self._stages.values() if isinstance(stage, Deferred)]:

@@ -24,7 +24,6 @@ REVIEW_EVERY = 4  # lessons between updates of the colours and of the filter's t
 SUPPORT_LEVERAGE = 2.0  # a match is worth at most this many times what the target's own cells give it
 COLOUR_RATE = 0.16
 DOUBT_POWER = 2  # a target that is changing its look misleads the scale search, which is then believed less
-ASPECT_GAIN = 0.5  # the share of a measured change of aspect ratio that is believed
 FIRST_RATE = 0.3  # falls as 1/n, so that a young filter soon rests on more than one look
 CLEAR = 0.7  # the confidence of a match that the next frames may lean on
 AS_CLEAR = 0.8  # the share of its peak that they must reach
@@ -42,7 +41,6 @@ class Tuning:
     sure_share: float = 0.5  # of the usual quality of a match
     colour_weight: float = 0.0  # of the colour response, beside the filter's 1
     scale_every: int = 0  # lessons between measurements of size; 0 is never
-    aspect_every: int = 0  # the same for the aspect ratio
 
 
 class View(NamedTuple):
@@ -80,6 +78,12 @@ class CorrelationFilter(ABC):
     usual_quality: ClassVar[float] = 0.4  # until the target's own is known
     least_usual_quality: ClassVar[float] = 0.2
 
+    _lessons: int
+    _glances: int  # since the last lesson
+    _clear: Clear
+    _searched: Search | None
+    _sizer: ScaleSearch | None
+    _colours: ColourModel
     _mean: Array  # the running mean of the spectra learned
 
     def __init__(self, picture: Picture, box: Box, tuning: Tuning) -> None:
@@ -111,10 +115,9 @@ class CorrelationFilter(ABC):
         self._searched = Search(weakref.ref(picture), box, centred if reusable else None, quality)
         confidence = self._confidence.of(quality)
         self._clear = Clear(peak.height, confidence) if confidence >= CLEAR else _UNCLEAR
-        if confidence >= SURE:
-            for turn, (every, sizer) in enumerate(self._sizers):
-                if sizer.changing or (self._lessons + turn) % every == 0:
-                    box = sizer.measure(picture, box, confidence**DOUBT_POWER)
+        sizer = self._sizer
+        if sizer and confidence >= SURE and (sizer.changing or self._lessons % self._tuning.scale_every == 0):
+            box = sizer.measure(picture, box, confidence**DOUBT_POWER)
         return Sighting(box, confidence, confidence >= SURE, self.name)
 
     def learn(self, picture: Picture, box: Box) -> None:
@@ -125,8 +128,8 @@ class CorrelationFilter(ABC):
                 self._glances += 1
                 return
             self._confidence.learn(search.quality)
-            for _, sizer in self._sizers:
-                sizer.learn()
+            if self._sizer:
+                self._sizer.learn()
             spectrum = self._reused(search, box)
         if spectrum is None:
             spectrum = self._view(picture, self._window(box)).spectrum
@@ -141,10 +144,9 @@ class CorrelationFilter(ABC):
         tuning = self._tuning
         self._lessons = self._glances = 0
         self._clear = _UNCLEAR
-        self._searched: Search | None = None
+        self._searched = None
         self._confidence = Confidence(self.usual_quality, self.least_usual_quality, tuning.sure_share)
-        sizers = (tuning.scale_every, 1, 1.0), (tuning.aspect_every, -1, ASPECT_GAIN)
-        self._sizers = [(every, ScaleSearch(picture, box, stretch, gain)) for every, stretch, gain in sizers if every]
+        self._sizer = ScaleSearch(picture, box) if tuning.scale_every else None
         if tuning.colour_weight:
             self._colours = ColourModel()
         self._learn_colours(picture, box, 1.0)
@@ -173,9 +175,8 @@ class CorrelationFilter(ABC):
     def _view(self, picture: Picture, window: Box) -> View:
         channels, colour = cell_features(picture, window, (self._tuning.side, self._tuning.side))
         channels *= self._fourier.hann
-        return View(
-            window, self._fourier.forward(channels), colour_bins(colour) if self._tuning.colour_weight else None
-        )
+        bins = colour_bins(colour) if self._tuning.colour_weight else None
+        return View(window, self._fourier.forward(channels), bins)
 
     def _learn_colours(self, picture: Picture, box: Box, rate: float) -> None:
         if self._tuning.colour_weight:
@@ -194,9 +195,8 @@ class CorrelationFilter(ABC):
     def _cells(self, box: Box) -> Size:
         """The size of a box in the cells of its window."""
         side, window = self._tuning.side, self._window(box)
-        return min(max(round(side * box.w / window.w), 2), side - 2), min(
-            max(round(side * box.h / window.h), 2), side - 2
-        )
+        columns, rows = round(side * box.w / window.w), round(side * box.h / window.h)
+        return min(max(columns, 2), side - 2), min(max(rows, 2), side - 2)
 
     def _isolate_target(self, box: Box) -> None:
         """Cut the filter down to the target's cells, scaled so that the learned look scores 1."""

@@ -9,9 +9,7 @@ from edgetrack.trackers.colours import coverage
 from edgetrack.trackers.correlation import CorrelationFilter, Tuning
 from edgetrack.trackers.spectra import Fourier, blend, power
 
-TUNING = Tuning(
-    side=32, context=2.0, sigma=0.85, rate=0.02, sure_share=0.45, colour_weight=0.3, scale_every=2, aspect_every=0
-)
+TUNING = Tuning(side=32, context=2.0, sigma=0.85, rate=0.02, sure_share=0.45, colour_weight=0.3, scale_every=2)
 PENALTY = 2.0  # ADMM's mu
 SHRINKAGE = 0.01  # the ridge weight, as a share of the penalty
 FIRST_ITERATIONS = 8  # later lessons start from the last solution, and take one

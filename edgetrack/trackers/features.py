@@ -30,7 +30,7 @@ _TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32
 def local_contrast(grey: Array) -> Array:
     """Each pixel of a square patch against its neighbours, so that neither light nor one strong edge rules a match."""
     blur = _blur_matrix(len(grey))
-    values = cv2.LUT(grey, _LOG)
+    values: Array = cv2.LUT(grey, _LOG)
     values -= blur.dot(values).dot(blur.T)
     values /= blur.dot(np.abs(values)).dot(blur.T) + CONTRAST_FLOOR
     return values
@@ -56,7 +56,7 @@ def gradient_histograms(grey: Array) -> Array:
     # The planes are stacked into one tall four-channel image, which OpenCV halves twice with its fastest code.
     tall = votes.view(np.uint8).reshape(-1, grey.shape[1], 4)
     pooled = cv2.pyrDown(cv2.resize(tall, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    cells = pooled.reshape(-1, rows, columns, 4).transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    cells: Array = pooled.reshape(-1, rows, columns, 4).transpose(0, 3, 1, 2).astype(np.float32, order="C")
     cells = cells.reshape(-1, rows, columns)
     cells *= 1 / np.sqrt(cv2.blur(np.add.reduce(cells * cells), (3, 3)) + EDGE_FLOOR**2)
     return cv2.threshold(cells.reshape(-1, columns), EDGE_CLIP, 0, cv2.THRESH_TRUNC)[1].reshape(cells.shape)

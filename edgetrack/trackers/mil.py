@@ -110,6 +110,9 @@ class Gaussians:
 class Mil:
     """The box keeps its size. Equal seeds give equal tracks."""
 
+    _chosen: list[int]
+    _confidence: Confidence
+
     def __init__(self, picture: Picture, box: Box, *, seed: int = 0) -> None:
         self._random = np.random.default_rng(seed)
         self._features = HaarFeatures(self._random)

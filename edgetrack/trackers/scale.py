@@ -38,25 +38,24 @@ _TAPERS = np.tile(np.outer(_TAPER, _TAPER), (STEPS, 1))
 
 
 class ScaleSearch:
-    """Measures a change of size or, with `stretch` -1, of aspect ratio: the height then changes against the width."""
+    """Measures how much the target has grown or shrunk. Its aspect ratio stays."""
 
-    def __init__(self, picture: Picture, box: Box, stretch: int = 1, gain: float = 1.0) -> None:
-        """`gain` is the share of a measured change that is believed."""
-        self._stretch, self._gain = stretch, gain
+    def __init__(self, picture: Picture, box: Box) -> None:
         self.changing = False  # so fast that the next measurement should not wait its turn
         self._model = self._spectrum(picture, box)
         self._power = np.add.reduce(power(self._model), 1)
         self._measured: tuple[Array, float] | None = None
 
     def measure(self, picture: Picture, box: Box, trust: float = 1.0) -> Box:
+        """`box` at its new size. `trust` is the share of the measured change that is believed."""
         spectrum = self._spectrum(picture, box)
         match = np.add.reduce(spectrum * self._model.conj(), 1) / (self._power + (REGULARISER * self._power[1] + 1e-6))
         response = (_RESPONSE @ match).real
         best = int((response[1:-1] - 1e-9 * abs(_SHIFTS[1:-1])).argmax()) + 1  # a blank target keeps its size
-        steps = trust * self._gain * (float(_SHIFTS[best]) + vertex(*response[best - 1 : best + 2].tolist()) / FINE)
+        steps = trust * (float(_SHIFTS[best]) + vertex(*response[best - 1 : best + 2].tolist()) / FINE)
         self._measured = spectrum, steps
         self.changing = abs(steps) > FAST_CHANGE
-        return Box.around(*box.centre, box.w * STEP**steps, box.h * STEP ** (steps * self._stretch))
+        return box.grown(STEP**steps)
 
     def learn(self) -> None:
         """Blend in what was last measured, shifted to the size that it gave."""
@@ -69,16 +68,16 @@ class ScaleSearch:
 
     def _spectrum(self, picture: Picture, box: Box) -> Array:
         source = picture.grey(box.grown(CONTEXT * _REACH), (_SOURCE_PX, _SOURCE_PX))
-        x, y = _sampling_maps(self._stretch)
+        x, y = _sampling_maps()
         cells = gradient_histograms(cv2.remap(source, x, y, cv2.INTER_LINEAR)) * _TAPERS
         return _FORWARD @ cells.reshape(len(cells), STEPS, -1).transpose(1, 0, 2).reshape(STEPS, -1)
 
 
 @cache
-def _sampling_maps(stretch: int) -> tuple[Array, Array]:
+def _sampling_maps() -> tuple[Array, Array]:
     """Where each pixel of a column of samples, one for each size, lies in the source patch."""
     across = (np.arange(_SAMPLE_PX) - (_SAMPLE_PX - 1) / 2) / _SAMPLE_PX * _SOURCE_PX / _REACH
     zooms = (STEP**_OFFSETS)[:, None, None]
-    offsets = np.broadcast_arrays(across * zooms, across[:, None] * zooms**stretch)
+    offsets = np.broadcast_arrays(across * zooms, across[:, None] * zooms)
     x, y = ((axis.reshape(-1, _SAMPLE_PX) + (_SOURCE_PX - 1) / 2).astype(np.float32) for axis in offsets)
     return x, y

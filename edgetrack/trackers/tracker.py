@@ -34,7 +34,7 @@ class Tracker:
     def init(self, image: Array | Picture, box: ArrayLike) -> None:
         """Start afresh on the part of `box` (x, y, w, h) that lies in the image."""
         picture = _as_picture(image)
-        target = _checked_box(box, picture)
+        target = checked_box(box, picture.width, picture.height)
         self._pursuit = self._build(picture, target)
         self._size = picture.width, picture.height
         self.sighting = Sighting(target, 1.0, True, self.name)
@@ -57,7 +57,8 @@ def _as_picture(image: Array | Picture) -> Picture:
     return image if isinstance(image, Picture) else Picture.from_array(image)
 
 
-def _checked_box(values: ArrayLike, picture: Picture) -> Box:
+def checked_box(values: ArrayLike, width: int, height: int) -> Box:
+    """The part of a user's box that lies in a picture of this size."""
     try:
         box = Box(*np.asarray(values, float).ravel().tolist())
     except (TypeError, ValueError):
@@ -67,10 +68,10 @@ def _checked_box(values: ArrayLike, picture: Picture) -> Box:
         raise InputError(f"the box {shown} is not finite: give x, y, w, h in pixels")
     if min(box.w, box.h) < MIN_SIDE_PX:
         raise InputError(f"the box {shown} is too small: give x, y, w, h with each side at least {MIN_SIDE_PX} pixels")
-    inside = box.clipped(picture.width, picture.height)
+    inside = box.clipped(width, height)
     if min(inside.w, inside.h) < MIN_SIDE_PX:
         raise InputError(
-            f"the box {shown} is outside the {picture.width}x{picture.height} picture: "
+            f"the box {shown} is outside the {width}x{height} picture: "
             f"at least {MIN_SIDE_PX} pixels of each side must be inside"
         )
     return inside
