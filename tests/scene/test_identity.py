@@ -118,6 +118,14 @@ def test_sensitivity_decides_whether_something_faint_is_seen():
     assert Stage([faint]).play(11, sensitivity=90).story.startswith("+1")
 
 
+def test_fifty_objects_at_once_are_each_followed():
+    places = [(22 * (i % 10), 6 + 46 * (i // 10)) for i in range(50)]
+    things = [Actor(sprite(BLUE, 12, 24, i), [(3, x, y), (9, x + 100, y)]) for i, (x, y) in enumerate(places)]
+    run = Stage(things).play(8)
+    assert run.health == ["ok"]
+    assert {run.id_of(thing, 7) for thing in things} == set(range(1, 51))
+
+
 def test_past_the_limit_the_largest_objects_are_kept():
     sides = (14, 40, 18, 34)
     things = [

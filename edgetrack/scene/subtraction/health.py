@@ -11,9 +11,9 @@ DARK_CONTRAST = 1.0  # a cell's difference from its neighbours, in grey levels, 
 COVERED_CONTRAST_SHARE = 0.15  # of the background's contrast, once brightness is allowed for
 CONTRAST_PERCENTILE = 0.95
 RECOVERY_MARGIN = 1.25  # so that dusk does not flicker between the two
-MIN_TILE_TEXTURE = 1.5  # steps of the log table
+MIN_TILE_TEXTURE = 1.0  # steps of the log table
 MIN_TILES = 4
-SAME_TILE_CORRELATION = 0.5
+SAME_TILE_AGREEMENT = 0.35
 MOVED_TILE_SHARE = 0.7
 
 
@@ -43,7 +43,8 @@ def is_another_scene(luma: Array, background: Array, unreliable: Array) -> bool:
     """Whether the pattern is gone from nearly every part of the background that had one, outside a mask."""
     free = (halved(unreliable) == 0).astype(np.float32)
     seen, expected = (detail(log_luma(halved(plane)), 7) * free for plane in (luma, background))
-    shared, seen_power, expected_power, open_share = map(tiles, (seen * expected, seen * seen, expected**2, free))
-    telling = (open_share > 0.5) & (expected_power > MIN_TILE_TEXTURE**2)
-    lost = np.abs(shared) < SAME_TILE_CORRELATION * np.sqrt(seen_power * expected_power) + 1e-3
+    # Only the sign of what is seen counts, so that a crowd of stark objects cannot drown the pattern between them.
+    agreement, texture, open_share = map(tiles, (np.sign(seen) * expected, np.abs(expected), free))
+    telling = (open_share > 0.5) & (texture > MIN_TILE_TEXTURE)
+    lost = np.abs(agreement) < SAME_TILE_AGREEMENT * texture
     return bool(telling.sum() >= MIN_TILES and (lost & telling).sum() >= MOVED_TILE_SHARE * telling.sum())

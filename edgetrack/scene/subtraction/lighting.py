@@ -14,9 +14,10 @@ MAX_ROUGHNESS = 0.1  # of log gain
 MIN_USABLE_SHARE = 0.15
 MIN_CROWDED_USABLE_SHARE = 0.5  # when objects' boxes leave too little, and the cells under them are used too
 MIN_SPREAD = 0.02  # of log gain; below this, differences are noise
-MATCH, LARGE_STEP = 0.03, 0.15
+MATCH, LARGE_STEP = 0.03, 0.1
 STIFFNESS = 1.0  # how many cells' worth of evidence hold the field flat
 FIT_ROUNDS = 3
+OUTLIER_MEDIANS = 4
 
 
 class Relighting(NamedTuple):
@@ -57,24 +58,32 @@ def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | No
         usable &= free
     elif np.count_nonzero(usable) < MIN_CROWDED_USABLE_SHARE * usable.size:
         return None
-    all_terms = _quadratic_terms(*free.shape)
-    terms = all_terms[:, usable.ravel()]
-    changes = np.concatenate([log_gain[None], (seen[1:] - gain * expected[1:]) / (seen[0] + LUMA_OFFSET)])[:, usable]
-    level = _middle(changes[0])
-    changes[0] -= level
-    misfit, stiffness = np.abs(changes[0]), STIFFNESS * np.eye(len(terms))
+    tint = (seen[1:] - gain * expected[1:]) / (seen[0] + LUMA_OFFSET)
+    changes = np.concatenate([log_gain[None], tint]).reshape(3, -1)
+    field = _fit_field(changes, _quadratic_terms(*free.shape), usable.ravel())
+    # Something large can pass for light, but then "nothing changed" explains the picture at least as well.
+    explained, unchanged = (np.count_nonzero(_misfit(changes - guess) < MATCH) for guess in (field, 0))
+    if np.abs(field).max() > LARGE_STEP and explained <= unchanged:
+        return None
+    field = field.astype(np.float32).reshape(3, *free.shape)
+    return Relighting(np.exp(field[0]), field[1:])
+
+
+def _misfit(residuals: Array) -> Array:
+    return np.abs(residuals).max(axis=0)
+
+
+def _fit_field(all_changes: Array, all_terms: Array, usable: Array) -> Array:
+    """Reweighted least squares, from the median."""
+    changes, terms = all_changes[:, usable], all_terms[:, usable]
+    levels = np.array([[_middle(channel)] for channel in changes])
+    changes = changes - levels
+    misfit, stiffness = _misfit(changes), STIFFNESS * np.eye(len(terms))
     for _ in range(FIT_ROUNDS):
-        spread = max(4 * _middle(misfit), MIN_SPREAD)
+        spread = max(OUTLIER_MEDIANS * _middle(misfit), MIN_SPREAD)
         weighted = terms * np.maximum(1 - (misfit / spread) ** 2, 0) ** 2  # Tukey's biweight
         weights = np.linalg.solve(weighted @ terms.T + stiffness, weighted @ changes.T).T
-        misfit = np.abs(changes[0] - weights[0] @ terms)
+        misfit = _misfit(changes - weights @ terms)
     # Where no cell could tell, the curve is not followed beyond what the others showed.
     supported = (weights @ terms)[:, misfit <= _middle(misfit) + MIN_SPREAD]
-    field = np.clip(weights @ all_terms, supported.min(axis=1)[:, None], supported.max(axis=1)[:, None])
-    field = field.astype(np.float32).reshape(3, *free.shape)
-    field[0] += level
-    # Something large can pass for light, but then "nothing changed" explains the picture at least as well.
-    explained, unchanged = (np.count_nonzero(np.abs(log_gain - guess) < MATCH) for guess in (field[0], 0))
-    if np.abs(field[0]).max() > LARGE_STEP and explained <= unchanged:
-        return None
-    return Relighting(np.exp(field[0]), field[1:])
+    return levels + np.clip(weights @ all_terms, supported.min(axis=1)[:, None], supported.max(axis=1)[:, None])

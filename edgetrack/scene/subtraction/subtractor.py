@@ -35,6 +35,7 @@ UPSET_SHARE = 0.06  # to suspect the camera
 RELIT_SHARE = 0.3  # and, reached at a stroke, to mean new light that no smooth field explains, such as infrared
 
 EVERYWHERE_TILE_SHARE, CHANGED_TILE_LEVEL = 0.75, 25
+MAX_HIDDEN_SHARE = 0.4  # with more of the picture behind objects, the rest cannot convict the camera
 RETURN_GAIN = 3.0
 FLICKER_GAIN = 1.4
 
@@ -77,7 +78,7 @@ class Subtractor:
                 background.tune(strictness, shaken=True)
                 foreground, share = self._compare(steady, hidden)
 
-        if share > UPSET_SHARE and not self.is_warming_up(t):
+        if share > UPSET_SHARE and not self.is_warming_up(t) and count(hidden) < MAX_HIDDEN_SHARE * hidden.size:
             restless = above(background.luma_noise, RESTLESS_NOISE * strictness)
             if is_another_scene(steady.luma, background.luma, cv2.bitwise_or(hidden, restless)):
                 return "moved"
