@@ -117,7 +117,7 @@ def test_a_target_that_comes_back_elsewhere_is_found_again(name, grey, zoom):
     walk(tracker, scenery)
     assert last_found(tracker, (scenery.picture() for _ in range(20))) <= HALF_A_SECOND
     box = Box(540, 380, 40, 48).grown(zoom)
-    for _ in range(60):
+    for _ in range(90):  # a sweep of this picture at three sizes
         found, seen = tracker.update(scenery.picture(box))
     assert found
     assert seen.overlap(box) > 0.6
@@ -128,8 +128,9 @@ def test_a_target_that_comes_back_elsewhere_is_found_again(name, grey, zoom):
 def test_the_box_follows_a_zoom(name, zoom):
     scenery, tracker, start = Scenery(), create_tracker(name), Box(130, 90, 50, 60)
     tracker.init(scenery.picture(start), start)
-    for frame in range(1, 71):
-        _, seen = tracker.update(scenery.picture(start.grown(zoom ** min(frame / 60, 1))))
+    frames = 200 if name == "mosse" else 60  # MOSSE measures the size only twice a second
+    for frame in range(1, frames + 11):
+        _, seen = tracker.update(scenery.picture(start.grown(zoom ** min(frame / frames, 1))))
     assert (seen.area / start.area) ** 0.5 == pytest.approx(zoom, rel=0.1)
 
 

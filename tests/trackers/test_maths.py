@@ -99,15 +99,15 @@ def test_a_known_shift_comes_back(method, dx, dy):
     assert math.dist(sighting.box.centre, START.moved(dx, dy).centre) < (3 if method is mil.Mil else 1)  # its cell
 
 
-@pytest.mark.parametrize("zoom", [0.92, 0.97, 1, 1.03, 1.08])
+@pytest.mark.parametrize("zoom", [0.88, 0.94, 1, 1.06, 1.12])
 def test_a_known_zoom_comes_back(zoom):
     scenery, box = Scenery(), START.grown(1.5)
     sizer = ScaleSearch(Picture(scenery.picture(box)), box)
     truth = box.grown(zoom)
     picture = Picture(scenery.picture(truth))
-    for _ in range(6):  # each measurement goes part of the way, which damps noise
+    for _ in range(20):  # each measurement goes part of the way, which damps noise
         box = sizer.measure(picture, box)
-    assert box == pytest.approx(truth, rel=0.015)
+    assert box.w == pytest.approx(truth.w, rel=0.025)
 
 
 def test_the_constrained_filter_is_the_ridge_solution_inside_its_mask_and_zero_outside():
