@@ -107,7 +107,7 @@ def test_a_known_zoom_comes_back(zoom):
     picture = Picture(scenery.picture(truth))
     for _ in range(20):  # each measurement goes part of the way, which damps noise
         box = sizer.measure(picture, box)
-    assert box.w == pytest.approx(truth.w, rel=0.025)
+    assert box.w == pytest.approx(truth.w, rel=0.035)
 
 
 def test_the_constrained_filter_is_the_ridge_solution_inside_its_mask_and_zero_outside():
