@@ -10,7 +10,7 @@ from edgetrack.events import Event, Health, LineTotals, LossReason, Moment, Stat
 from edgetrack.geometry import Box
 from edgetrack.picture import Frame
 from edgetrack.scene.follower import Follower
-from edgetrack.scene.places import Places
+from edgetrack.scene.places.layout import Places
 from edgetrack.scene.report import Report
 from edgetrack.scene.watcher import Watcher
 from edgetrack.settings.detection import MAX_SENSITIVITY, Detection

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from edgetrack.errors import InputError
 from edgetrack.events import LineTotals, Moment, TrackedObject
 from edgetrack.geometry import Box
-from edgetrack.scene.places import Places
-from edgetrack.scene.visitor import Visitor
+from edgetrack.scene.places.layout import Places
+from edgetrack.scene.places.visitor import Visitor
 from edgetrack.settings.shapes import Shapes
 
 WIDTH, HEIGHT, FPS, HOLD = 640, 480, 10, 1.5

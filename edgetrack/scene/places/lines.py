@@ -4,7 +4,7 @@ import math
 
 from edgetrack.events import Event, LineTotals, Moment
 from edgetrack.geometry import Point, Size
-from edgetrack.scene.visitor import Departure, Visitor, fits
+from edgetrack.scene.places.visitor import Departure, Visitor, fits
 from edgetrack.settings.shapes import Shape
 
 # Someone who walks up to a line is over it at this share of the margin. One who lingers on it needs the whole.

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgetrack.events import Event, Moment
 from edgetrack.geometry import Box, Point, Size
-from edgetrack.scene.visitor import Departure, Visitor, anchor_points, fits
+from edgetrack.scene.places.visitor import Departure, Visitor, anchor_points, fits
 from edgetrack.settings.shapes import Shape
 
 MASK_TOLERANCE = 0.01  # of the diagonal; a blob is a little larger than the screen or bush that was outlined

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from edgetrack.errors import InputError
 from edgetrack.events import Event, LineTotals, Moment, Presence, TrackedObject
 from edgetrack.geometry import Box, Size
-from edgetrack.scene.lines import Gate, LineWatch, counted
-from edgetrack.scene.occupancy import UNKNOWN, Occupancy
-from edgetrack.scene.visitor import Visitor, Watch
-from edgetrack.scene.zones import Area, ZoneWatch
+from edgetrack.scene.places.lines import Gate, LineWatch, counted
+from edgetrack.scene.places.occupancy import UNKNOWN, Occupancy
+from edgetrack.scene.places.visitor import Visitor, Watch
+from edgetrack.scene.places.zones import Area, ZoneWatch
 from edgetrack.settings.shapes import Shapes
 
 # An object that is back this soon, within this many of its own sizes, walked there: behind a post, say.

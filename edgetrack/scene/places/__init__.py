@@ -1,0 +1,1 @@
+"""From objects to zones, lines and occupancy."""
