@@ -19,6 +19,7 @@ def open_camera(
     rotate: int = 0,
     fps: float | None = None,
     size: Size | None = None,
+    verify_tls: bool = True,
     stop: threading.Event | None = None,
 ) -> "Camera":
     """Raises `InputError` for what will never work, and `CameraError` for what may mend.
@@ -39,7 +40,7 @@ def open_camera(
         case "stream":
             from edgetrack.cameras.stream import Stream
 
-            return Stream(source, rotate, stop)
+            return Stream(source, rotate, verify_tls, stop)
         case "demo":
             from edgetrack.cameras.demo import DemoScene
 

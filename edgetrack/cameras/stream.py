@@ -1,5 +1,7 @@
 """RTSP and HTTP cameras. One thread takes packets off the network; the reader decodes what it needs of them."""
 
+import errno
+import ssl
 import threading
 import time
 
@@ -32,8 +34,11 @@ _ADVICE: dict[type, str] = {
 class Stream:
     frame_count: int | None = None
 
-    def __init__(self, url: str, rotate: int, stop: threading.Event) -> None:
+    def __init__(self, url: str, rotate: int, verify_tls: bool, stop: threading.Event) -> None:
         self._name, self._stop = redact(url), stop
+        self._options = _OPTIONS | {"tls_verify": str(int(verify_tls))}
+        if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's own FFmpeg does not know the system's
+            self._options["ca_file"] = authorities
         self._closed = threading.Event()
         self._changed = threading.Condition()  # guards all that follows
         self._decoder: Decoder | None = None
@@ -92,13 +97,16 @@ class Stream:
         failure = "has ended; the camera may be restarting, or the URL is that of a snapshot and not of a stream"
         try:
             timeouts = (OPEN_SECONDS, STALL_SECONDS)
-            with av.open(escaped(url), options=dict(_OPTIONS), timeout=timeouts, metadata_errors="replace") as source:
+            with av.open(escaped(url), options=self._options, timeout=timeouts, metadata_errors="replace") as source:
                 if source.streams.video and source.streams.video[0].codec_context is not None:
                     self._receive(source, rotate)
                 else:
                     failure = "holds no video; check the path in the URL"
         except Exception as error:  # its text holds the password, so none may reach the thread's own handler
             advice = _ADVICE.get(type(error), "check the address, the camera and the network")
+            refused = getattr(error, "errno", None) == errno.EIO and self._options["tls_verify"] == "1"
+            if refused and url.lower().startswith(("https:", "rtsps:")):  # FFmpeg says no more than this
+                advice = "if the camera's certificate is self-signed, set camera.verify_tls = false"
             failure = f"failed: {getattr(error, 'strerror', None) or type(error).__name__}; {advice}"
         with self._changed:
             self._failure = failure

@@ -24,7 +24,13 @@ FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0  # seconds
 
 def open_live(settings: CameraSettings, stop: threading.Event | None = None) -> Camera:
     return open_camera(
-        settings.source, live=True, rotate=settings.rotate, fps=settings.fps, size=settings.size, stop=stop
+        settings.source,
+        live=True,
+        rotate=settings.rotate,
+        fps=settings.fps,
+        size=settings.size,
+        verify_tls=settings.verify_tls,
+        stop=stop,
     )
 
 

@@ -35,6 +35,7 @@ class CameraSettings(Section):
     rotate: int = 0
     fps: float | None = Field(None, ge=0.1, le=240)
     size: tuple[Side, Side] | None = None
+    verify_tls: bool = True
 
     @field_validator("rotate")
     @classmethod

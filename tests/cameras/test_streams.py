@@ -1,4 +1,5 @@
 import functools
+import ssl
 import threading
 import time
 from contextlib import closing
@@ -120,4 +121,24 @@ def test_a_file_on_a_web_server_plays_in_real_time(tmp_path):
         began = time.monotonic()
         with connect(f"http://127.0.0.1:{server.server_port}/a.mp4") as camera:
             assert camera.read(1).t <= time.monotonic() - began + 0.3
+        server.shutdown()
+
+
+def test_a_self_signed_camera_is_refused_until_it_is_trusted(tmp_path, certificates, monkeypatch):
+    write_numbered(tmp_path / "clip.ts", H264, frames=60)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificates.certificate, certificates.key)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"https://127.0.0.1:{server.server_port}/clip.ts"
+    try:
+        with pytest.raises(CameraError, match="verify_tls"):
+            open_camera(url, live=True)
+        with connect(url, verify_tls=False) as camera:
+            assert camera.read(0)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificates.certificate))
+        with connect(url) as camera:
+            assert camera.read(0)
+    finally:
         server.shutdown()
