@@ -164,3 +164,8 @@ def test_any_value_is_taken_or_refused_by_name(key, value):
         Sources([Layer("file", value)], []).settings()
     except InputError as error:
         assert key[0] in str(error)
+
+
+def test_the_shared_password_is_ignored_by_a_sensor_without_a_user_name(tmp_path):
+    (tmp_path / "mqtt-password").write_text("secret\n")
+    assert not read_sources(None, password=tmp_path / "mqtt-password").settings().mqtt.password.get_secret_value()

@@ -75,9 +75,11 @@ def read_sources(
     files.append(Layer(str(config), written))
     if folder := os.environ.get("CREDENTIALS_DIRECTORY"):
         password = Path(folder, PASSWORD_CREDENTIAL)
-    if password:
+    environment = Layer(ENVIRONMENT, _respelt(_read_environment(), written))
+    # Every instance of the unit is handed the one password, those whose broker wants no login too.
+    if password and origin_of(("mqtt", "username"), [*files, environment]) != DEFAULT:
         files.append(_read_credential(password))
-    return Sources(files, [Layer(ENVIRONMENT, _respelt(_read_environment(), written)), Layer(FLAGS, flags or {})])
+    return Sources(files, [environment, Layer(FLAGS, flags or {})])
 
 
 def origin_of(key: Key, layers: Sequence[Layer]) -> str:
