@@ -154,10 +154,11 @@ class Pipeline:
         if self._paused:
             raise InputError("the sensor is paused; switch pause off first")
         if isinstance(command.target, int):
-            box, object_id = self._object(command.target).box, command.target
+            seen = self._object(command.target)
+            box, object_id, velocity = seen.box, seen.id, (seen.vx, seen.vy)
         else:
-            box, object_id = Box(*command.target), None
-        follower = Follower(box, command.tracker, self._moment, persist=command.persist)
+            box, object_id, velocity = Box(*command.target), None, (0.0, 0.0)
+        follower = Follower(box, command.tracker, self._moment, persist=command.persist, velocity=velocity)
         follower.id = object_id or self._watcher.new_id()
         self._follower = follower
         self._watcher.interrupt()

@@ -64,18 +64,18 @@ def test_an_unwanted_object_can_be_cleared(command):
     assert (run.story, run.occupied) == ("+1 -1:stopped", [False, True, False])
 
 
-@pytest.mark.parametrize("target", [1, Box(150, 110, 30, 90)])
-def test_track_follows_one_target_through_camera_motion(target):
+def test_track_by_id_starts_where_the_object_has_got_to():
+    run = Stage([WALKER]).play(9, commands=[(6, commands.Track(1))])
+    assert run.id_of(WALKER, 8, overlap=0.75) == 1
+
+
+def test_track_follows_one_target_through_camera_motion():
     pan = between(9, 99, warped(lambda t: [[1, 0, 20 * (9 - t)], [0, 1, 0]]))
     passer = Actor(person(BLUE), [(3, 330, 10), (6, 260, 10)])
-    run = Stage([SITTER, passer, pan]).play(
-        13, commands=[(8, commands.Track(Box(150, 110, 30, 90) if target != 1 else 1))]
-    )
+    run = Stage([SITTER, passer, pan]).play(13, commands=[(8, commands.Track(SITTER.box(8)))])
     (box,) = run.boxes(12).values()
     assert run.health == ["ok"]
-    assert box.overlap(SITTER.box(12).moved(-60, 0)) > 0.6 or (
-        target == 1 and box.overlap(passer.box(12).moved(-60, 0)) > 0.6
-    )
+    assert box.overlap(SITTER.box(12).moved(-60, 0)) > 0.6
 
 
 def test_watching_resumes_when_the_followed_target_is_lost():

@@ -2,22 +2,23 @@
 
 import math
 
-from edgetrack.errors import InputError
 from edgetrack.events import LossReason, Moment, TrackedObject
-from edgetrack.geometry import Box
+from edgetrack.geometry import Box, Point
 from edgetrack.picture import Frame
 from edgetrack.scene.report import Report
 from edgetrack.scene.tracking.motion import MotionFilter
 from edgetrack.trackers import create_tracker
+from edgetrack.trackers.tracker import checked_box
 
 COAST_S = 0.4  # an unsure tracker gets this long before the target is lost
+MIN_VISIBLE_SHARE = 0.9
 POSITION_SD = 0.05  # of the target's size
 EDGE_MARGIN = 1.2  # a target lost while its box, grown by this, touches the edge has left
 
 
 class Follower:
-    def __init__(self, box: Box, tracker: str, moment: Moment, *, persist: bool) -> None:
-        """The tracker starts on the next frame. `moment` is the last one, which has no size before the first."""
+    def __init__(self, box: Box, tracker: str, moment: Moment, *, persist: bool, velocity: Point = (0, 0)) -> None:
+        """The tracker starts on the next frame. `moment` is that of `box`, and has no size before the first frame."""
         self.id = 0
         self.persist = persist
         self.finished = False
@@ -25,13 +26,19 @@ class Follower:
         self._origin = self._box = box
         self._motion: MotionFilter | None = None
         self._t = self._seen_t = moment.t
+        self._velocity = velocity
         self._present = False
         if moment.width:
-            _check_box(box, moment.width, moment.height)
+            checked_box(box, moment.width, moment.height)
 
     def look(self, frame: Frame) -> Report:
         picture, size = frame.picture, math.sqrt(abs(self._box.area))
         if self._motion is None:
+            ahead = self._box.moved(*(speed * (frame.t - self._t) for speed in self._velocity))
+            if ahead.clipped(picture.width, picture.height).area > MIN_VISIBLE_SHARE * ahead.area and any(
+                self._velocity
+            ):
+                self._box = ahead
             self._tracker.init(picture, self._box)
             self._motion, found = MotionFilter(self._box.centre, size), True
         else:
@@ -60,8 +67,3 @@ class Follower:
         losses = {self.id: reason} if self._present else {}
         self._present, self.finished = False, not self.persist
         return Report("ok", frame.t, losses=losses)
-
-
-def _check_box(box: Box, width: int, height: int) -> None:
-    if not all(map(math.isfinite, box)) or min(box.clipped(width, height)[2:]) < 4:
-        raise InputError(f"the box {tuple(box)} must have at least 4x4 pixels inside the {width}x{height} picture")
