@@ -120,8 +120,9 @@ def plot(totals: dict[str, Figures], path: Path) -> None:
         points = [(row["ms"], row["auc"]) for row in rows.values()]
         if points:
             axes.scatter(*zip(*points, strict=True), marker=marker, color=colour, label=label, zorder=2)
-        for index, (point, name) in enumerate(sorted(zip(points, rows, strict=True))):
-            offset = (0, -14 if index % 2 else 7)  # neighbours in cost take opposite sides
+        for (ms, auc), name in zip(points, rows, strict=True):
+            crowded = any(0.6 < x / ms < 1.6 and 0 < y - auc < 0.05 for x, y in points)  # by a point just above
+            point, offset = (ms, auc), (0, -14 if crowded else 7)
             axes.annotate(name.split(":")[-1], point, offset, textcoords="offset points", ha="center", color=colour)
     axes.set(xscale="log", xlabel="CPU time for one frame (ms)", ylabel="Accuracy (success AUC)", ylim=(0.2, 0.8))
     axes.xaxis.set_major_formatter("{x:g}")
