@@ -113,6 +113,13 @@ def test_someone_seated_from_the_start_is_found_by_fidgeting_and_leaves_no_ghost
     assert run.occupied == [False, True, False]
 
 
+def test_someone_seated_from_the_start_outlasts_a_passer_by():
+    someone = typist(20)
+    someone.path.pop()
+    run = Stage([someone, Actor(person(BLUE), [(25, -35, 115), (31, 330, 115)])]).play(70)
+    assert run.story == "+1 +2 -2:left"
+
+
 def test_someone_who_walks_off_from_the_first_frame_leaves_no_ghost():
     run = Stage([Actor(person(RED), [(0, 100, 110), (4, 330, 110)])]).play(10)
     assert run.story == "+1 -1:left"

@@ -3,59 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache
 
-from edgetrack.geometry import Box
-from edgetrack.scene.subtraction.blobs import PAIR_WIDTHS, Blob
+from edgetrack.scene.subtraction.blobs import Blob
 from edgetrack.scene.subtraction.foreground import Foreground
 from edgetrack.scene.tracking.appearance import likeness, signature
 from edgetrack.scene.tracking.assignment import Pair, assign
+from edgetrack.scene.tracking.pieces import SMALL_PIECE_SHARE, Claim, attach, gather
 from edgetrack.scene.tracking.track import Track
 
 # In object sizes:
 REACH = 0.6  # how far from its expected place an object may turn up,
 NEW_REACH = 1.8  # and one whose speed is not known yet
 HIDDEN_REACH_PER_S = 1.0
-SEAM = 0.15  # pieces this close are one body, whatever size that makes
-PIECE_SEAM = 0.3  # of the piece's own size
-MIN_SEAM_PX = 2
-NEW_SEAM = 0.2
+ONE_LOOK_S = 0.15
 MOVING_SHARE = 0.15  # of its pixels; a blob that stirs less cannot have leapt there
 MIN_SCORE = 0.03
 NEARNESS_WEIGHT, COVER_WEIGHT = 0.3, 0.2  # beside overlap, which weighs 1
 COLOUR_FLOOR = 0.2
 MIN_CROWD_COVER = 0.35  # a track this far inside another's blob has run into it
-MIN_PIECE_COVER = 0.5  # a blob this far inside a track's box may be a piece of it
-PIECE_REACH = 1.2
 SCRAP_SHARE = 0.4  # of a track's area
-SMALL_PIECE_SHARE = 0.25  # of the rest of the body
-MAX_STRETCH = 1.15  # pieces that have drifted further apart than this are two objects
-POST_WIDTH = 0.5  # sizes
-POST_REMAINDER = 0.9  # of its area
-UPRIGHT_ASPECT, STACKED_ASPECT = 1.8, 2.2
-ALIGNED_SHARE = 0.7  # of their height
-TWIN_SHARE = 0.5
-SOLID_FILL = 0.6
-LOOSE_S = 1.2  # or that travel apart for this long, which is more than it takes to pass a post
-PAIR_S = 0.4  # so are two upright bodies side by side for this long
-
-
-@dataclass(slots=True)
-class Claim:
-    """Blobs and the tracks that they are made of: none for something new, several for a crowd."""
-
-    blobs: list[Blob]
-    box: Box
-    area: int
-    tracks: list[Track] = field(default_factory=list)
-    loose: list[bool] = field(default_factory=lambda: [False, False])  # a wide gap between pieces, across and down
-    looks_like_two: bool = False
-    parted: bool = False  # whether a second object has just come away from it
-
-    def add(self, blob: Blob) -> None:
-        self.blobs.append(blob)
-        self.box, self.area = self.box.joined(blob.box), self.area + blob.area
 
 
 def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foreground) -> list[Claim]:
@@ -65,7 +32,7 @@ def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foregr
     _pair(confirmed, claims, foreground)
     _join_crowds(confirmed, claims)
     owned = [claim for claim in claims if claim.tracks]
-    free = _gather([claim for claim in claims if not claim.tracks and not _attach(claim.blobs[0], owned)])
+    free = gather([claim for claim in claims if not claim.tracks and not attach(claim.blobs[0], owned)])
     _pair([track for track in tracks if not track.id], free, foreground)
     return owned + free
 
@@ -75,7 +42,7 @@ def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foregrou
     for row, track in enumerate(tracks):
         expected, centre = track.box, track.box.centre
         reach = NEW_REACH if len(track.history) == 1 and not track.id else REACH
-        reach = track.size * (reach + HIDDEN_REACH_PER_S * max(track.t - track.seen_t - 0.15, 0))
+        reach = track.size * (reach + HIDDEN_REACH_PER_S * max(track.t - track.seen_t - ONE_LOOK_S, 0))
         for column, claim in enumerate(claims):
             box = claim.box
             shared, distance = expected.shared_area(box), math.dist(centre, box.centre)
@@ -111,92 +78,3 @@ def _join_crowds(tracks: Sequence[Track], claims: Sequence[Claim]) -> None:
             best.tracks.append(track)
             if mine is not None:
                 mine.tracks.clear()
-
-
-def _attach(blob: Blob, owned: Sequence[Claim]) -> bool:
-    """Give a spare blob to the body that it is a piece of, if any."""
-    best, most = None, MIN_PIECE_COVER * blob.box.area
-    for claim in owned:
-        for track in claim.tracks:
-            shared = track.box.grown(PIECE_REACH).shared_area(blob.box)
-            if shared > most:
-                best, most = claim, shared
-    if best is None:
-        best = next((claim for claim in owned if _emerges(blob, claim)), None)
-    if best is None:
-        return False
-    if len(best.tracks) == 1 and not _emerges(blob, best) and not _holds_together(best, blob):
-        best.parted |= blob.area > SMALL_PIECE_SHARE * best.area or best.looks_like_two
-        return False
-    best.add(blob)
-    return True
-
-
-def _emerges(blob: Blob, claim: Claim) -> bool:
-    """Whether the blob is the front of a body that is going behind a post: ahead of it, and just what it has lost."""
-    track = claim.tracks[0]
-    across, down = claim.box.gaps(blob.box)
-    ahead = (blob.box.centre[0] - claim.box.centre[0]) * track.motion.vx > 0
-    return (
-        ahead
-        and len(claim.tracks) == 1
-        and not track.is_still
-        and 0 < across < POST_WIDTH * track.size
-        and down < -ALIGNED_SHARE * blob.box.h
-        and claim.area < POST_REMAINDER * track.area
-        and claim.area + blob.area < MAX_STRETCH * track.area
-        and blob.stirring > 0
-    )
-
-
-def _holds_together(claim: Claim, blob: Blob) -> bool:
-    track, main, joined = claim.tracks[0], claim.blobs[0], claim.box.joined(blob.box)
-    gaps = min((piece.box.gaps(blob.box) for piece in claim.blobs), key=max)
-    if _side_by_side(main, blob) or (not track.is_still and _staggered(main, blob)):
-        claim.looks_like_two = True
-        if track.t - track.whole_t > PAIR_S:
-            return False
-    seam = max(min(SEAM * math.sqrt(main.area), PIECE_SEAM * math.sqrt(blob.area)), MIN_SEAM_PX)
-    loose = [gaps[0] > (seam if blob.area < SMALL_PIECE_SHARE * claim.area else 0), gaps[1] > seam]
-    if any(loose[axis] and joined[axis + 2] > MAX_STRETCH * track.box[axis + 2] for axis in (0, 1)):
-        return False
-    if any(loose) and not track.is_still:
-        wide = max(gaps) > 2 * seam
-        claim.looks_like_two |= wide
-        if not blob.stirring or (wide and track.t - track.whole_t > LOOSE_S):
-            return False
-    claim.loose = [old or new for old, new in zip(claim.loose, loose, strict=True)]
-    return True
-
-
-def _side_by_side(main: Blob, other: Blob) -> bool:
-    """Two upright bodies."""
-    pair = main.box.joined(other.box)
-    upright = all(box.h > max(UPRIGHT_ASPECT * box.w, ALIGNED_SHARE * pair.h) for box in (main.box, other.box))
-    apart = main.box.gaps(other.box)[0] >= 0 and pair.w > PAIR_WIDTHS[0] * pair.h
-    return upright and apart and other.area > TWIN_SHARE * main.area
-
-
-def _staggered(main: Blob, other: Blob) -> bool:
-    """Two solid things, such as cars, that are neither level like the ends of one nor stacked like a person."""
-    pair = main.box.joined(other.box)
-    solid = all(blob.area > SOLID_FILL * blob.box.area for blob in (main, other))
-    level = -main.box.gaps(other.box)[1] > ALIGNED_SHARE * min(main.box.h, other.box.h)
-    return solid and not level and pair.h < STACKED_ASPECT * pair.w and other.area > SMALL_PIECE_SHARE * main.area
-
-
-def _gather(claims: list[Claim]) -> list[Claim]:
-    """Join unclaimed pieces that lie close together. The largest come first."""
-    groups: list[Claim] = []
-    for claim in claims:
-        box = claim.box
-        for group in groups:
-            across, down = group.box.gaps(box)
-            seam = NEW_SEAM * math.sqrt(group.box.area)
-            small = box.area < SMALL_PIECE_SHARE * group.box.area
-            if across < (seam if small else -0.3 * min(box.w, group.box.w)) and down < seam + 1:
-                group.add(claim.blobs[0])
-                break
-        else:
-            groups.append(claim)
-    return groups

@@ -4,7 +4,7 @@ from edgetrack.geometry import Box
 from edgetrack.scene.subtraction.look import Look
 from edgetrack.scene.tracking import crowds
 from edgetrack.scene.tracking.appearance import likeness, signature
-from edgetrack.scene.tracking.association import PAIR_S, Claim
+from edgetrack.scene.tracking.pieces import PAIR_S, Claim
 from edgetrack.scene.tracking.roster import Roster
 from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.tracking.travel import glimpse

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from edgetrack.geometry import Box
-from edgetrack.scene.tracking.association import Claim
+from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.track import CARRIED_SD, Track, nested
 
 EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to the blob's edge

@@ -50,7 +50,8 @@ class Sitters:
         ]
         for track in self.tracks:
             track.t = look.t
-            if count(look.foreground.mask[region(track.box)]) > DISTURBED_SHARE * track.box.area:
+            passed = any(other.box.shared_area(track.box) for other in others)
+            if not passed and count(look.foreground.mask[region(track.box)]) > DISTURBED_SHARE * track.box.area:
                 self._disturbed.add(track)
         new = []
         for spot in fidgets.spots:

@@ -4,7 +4,7 @@ from edgetrack.geometry import Box
 from edgetrack.scene.subtraction.look import Look
 from edgetrack.scene.tracking import crowds
 from edgetrack.scene.tracking.appearance import blend, signature
-from edgetrack.scene.tracking.association import Claim
+from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.rest import PAUSE_S
 from edgetrack.scene.tracking.roster import Roster
 from edgetrack.scene.tracking.track import CARRIED_SD, Track, nested

@@ -10,7 +10,7 @@ from edgetrack.geometry import Box, Point
 from edgetrack.scene.subtraction.blobs import SHADOW_TOP
 from edgetrack.scene.subtraction.look import Look
 from edgetrack.scene.subtraction.substance import is_displaced_background
-from edgetrack.scene.tracking.association import Claim
+from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.tracking.travel import carried_its_looks, looms, set_out
 from edgetrack.scene.view import Framing, count, region
