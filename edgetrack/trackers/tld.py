@@ -25,6 +25,7 @@ CANDIDATE_CONFIDENCE = 0.55
 RECOGNISED_CONFIDENCE = 0.3
 NEAR_FRAMES = 2  # a doubt this short is searched for nearby; after that, only on every PROBE_EVERY frames
 PROBE_EVERY = 4
+OTHER_SIZES = (0.78, 1.28)
 
 
 # `tld` spends more than `kcf` does: it examines every frame, and measures the size on each.
@@ -59,7 +60,10 @@ class LongTermPursuit(Pursuit):
         hits = [hit for hit in hits if hit.positive >= max(CANDIDATE, hit.negative)]
         if not hits:
             return None
-        sighting = self._method.locate(picture, max(hits, key=lambda hit: hit.positive).box)
+        best = max(hits, key=lambda hit: hit.positive)
+        # A sweep at the wrong size often gets there first.
+        sizes = (best, *(self._detector.match(picture, best.box.grown(zoom)) for zoom in OTHER_SIZES))
+        sighting = self._method.locate(picture, max(sizes, key=lambda hit: hit.positive).box)
         match = self._detector.match(picture, sighting.box)
         if match.positive < max(LIKELY, match.negative + MARGIN):
             return None
