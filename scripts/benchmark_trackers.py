@@ -113,7 +113,7 @@ def table(title: str, rows: dict[str, Figures]) -> str:
 def plot(totals: dict[str, Figures], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 5), layout="constrained")
     axes = figure.subplots()
     for label, marker, colour in (("edgetrack", "o", "#0b6e99"), ("OpenCV", "s", "#b5541c")):
         rows = {name: row for name, row in totals.items() if name.startswith("opencv:") == (label == "OpenCV")}
@@ -121,7 +121,7 @@ def plot(totals: dict[str, Figures], path: Path) -> None:
         if points:
             axes.scatter(*zip(*points, strict=True), marker=marker, color=colour, label=label, zorder=2)
         for (ms, auc), name in zip(points, rows, strict=True):
-            crowded = any(0.6 < x / ms < 1.25 and 0 < y - auc < 0.05 for x, y in points)  # by a point just above
+            crowded = any(0.8 < x / ms < 1.25 and 0 < y - auc < 0.05 for x, y in points)  # by a point just above
             point, offset = (ms, auc), (0, -14 if crowded else 7)
             axes.annotate(name.split(":")[-1], point, offset, textcoords="offset points", ha="center", color=colour)
     axes.set(xscale="log", xlabel="CPU time for one frame (ms)", ylabel="Accuracy (success AUC)", ylim=(0.2, 0.8))
