@@ -113,7 +113,7 @@ def table(title: str, rows: dict[str, Figures]) -> str:
 def plot(totals: dict[str, Figures], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 5), layout="constrained")
+    figure = Figure(figsize=(11, 5), layout="constrained")
     axes = figure.subplots()
     for label, marker, colour in (("edgetrack", "o", "#0b6e99"), ("OpenCV", "s", "#b5541c")):
         rows = {name: row for name, row in totals.items() if name.startswith("opencv:") == (label == "OpenCV")}
