@@ -102,7 +102,7 @@ NUISANCES = {
 
 @pytest.mark.parametrize("name", NUISANCES)
 def test_no_object_and_no_camera_fault(name):
-    run = Stage(NUISANCES[name]).play(25)
+    run = Stage(NUISANCES[name]).play(45)
     assert (run.story, run.health, run.occupied) == ("", ["ok"], [False])
 
 

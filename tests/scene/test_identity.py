@@ -111,6 +111,15 @@ def test_size_limits(limits, expected):
     assert Stage([crossing()]).play(11, **limits).story == expected
 
 
+@pytest.mark.parametrize(("wall", "grey"), [(128, 90), (128, 165), (30, 55)])
+def test_something_plain_and_grey_is_not_taken_for_light(wall, grey):
+    thing = crossing()
+    thing.figure[:] = (grey, grey, grey, 1)
+    run = Stage([thing], backdrop=np.full((HEIGHT, WIDTH, 3), wall, np.float32)).play(11)
+    assert run.story == "+1 -1:left"
+    assert run.id_of(thing, 6, overlap=0.7) == 1
+
+
 def test_sensitivity_decides_whether_something_faint_is_seen():
     faint = Actor(sprite((105, 120, 143), 30, 40), [(3, -35, 180), (9, 330, 180)])
     faint.figure[..., :3] = (100, 116, 146)

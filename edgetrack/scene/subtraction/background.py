@@ -30,8 +30,8 @@ class Background:
     def __init__(self, view: View) -> None:
         self._mean = view.centred()
         self._variance = np.full((2, *view.luma.shape), FIRST_NOISE_SD**2, np.float32)  # luma, chroma
-        self._age_s = 0.0
-        self._strictness = 1.0
+        self.age_s = 0.0
+        self.strictness = 1.0
         self._edge_slack = EDGE_SLACK
         # Light is measured against these cells, which learn very slowly. Measured against the mean, each fit's
         # error would be learned away in the open but pile up behind a seated person.
@@ -42,8 +42,8 @@ class Background:
     def tune(self, strictness: float, *, shaken: bool) -> None:
         """`strictness` multiplies every threshold."""
         edge_slack = SHAKEN_EDGE_SLACK if shaken else EDGE_SLACK
-        if (strictness, edge_slack) != (self._strictness, self._edge_slack):
-            self._strictness, self._edge_slack = strictness, edge_slack
+        if (strictness, edge_slack) != (self.strictness, self._edge_slack):
+            self.strictness, self._edge_slack = strictness, edge_slack
             self._refresh_limits()
 
     def relight(self, change: Relighting, view: View) -> None:
@@ -58,12 +58,12 @@ class Background:
 
     def learn(self, view: View, flicker: list[Array], changed: Array, objects: Array, seconds: float) -> None:
         """Take in `seconds` of a view. Pixels both `changed` and in the mask of `objects` are never learned."""
-        self._age_s += seconds
+        self.age_s += seconds
 
         def rate(memory_s: float) -> float:
             return min(seconds / memory_s, MAX_RATE)
 
-        young_s = YOUNG_MEMORY_SHARE * self._age_s + 0.1
+        young_s = YOUNG_MEMORY_SHARE * self.age_s + 0.1
         free = cv2.bitwise_not(objects)
         rates = (
             (cv2.subtract(free, changed), rate(min(MEAN_MEMORY_S, 3 * young_s))),
@@ -109,7 +109,7 @@ class Background:
     def _refresh_limits(self) -> None:
         # Leaves and ripples wander, so a pixel is taken to be as restless as its neighbours.
         luma_sd, chroma_sd = (cv2.sqrt(cv2.blur(variance, (5, 5))) for variance in self._variance)
-        strict = self._strictness
+        strict = self.strictness
         self.luma_noise: Array = cv2.convertScaleAbs(luma_sd, alpha=NOISE_SDS * strict)
         self.luma_floor: Array = cv2.addWeighted(
             self.luma, LUMA_FLOOR_SHARE * strict, edges(self.luma), self._edge_slack * strict, LUMA_FLOOR * strict

@@ -17,6 +17,7 @@ KEPT_TEXTURE_MARGIN = 0.025 * LOG_STEPS
 MAX_CHROMA_GAIN = 4.0
 LONE_PIXELS_LEVEL = 255 * 2.5 / 9  # movement makes lines; one or two pixels in nine are noise
 _MIDDLE = 128
+_RIM = np.ones((5, 5), np.uint8)  # all that shows of a plain object no darker than a shadow
 _BODY = np.ones((21, 21), np.uint8)  # how far inside its outline a plain object is filled
 _TALL = np.ones((5, 3), np.uint8)  # bodies break at the belt and the neck, while neighbours stand side by side
 
@@ -42,10 +43,13 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
     seen_log = log_luma(view.luma)
     half_change = cv2.addWeighted(seen_log, 0.5, background.log_luma, -0.5, _MIDDLE)  # halved, to fit a byte
     half_edges = edges(half_change)
-    sharp = above(half_edges, SOFT_EDGE / 2)
+    sharp = above(half_edges, SOFT_EDGE * background.strictness / 2)
     deep = cv2.bitwise_and(above(cv2.absdiff(seen_log, background.log_luma), SHADOW_DEPTH), cv2.dilate(sharp, _BODY))
     kept = cv2.addWeighted(background.texture, KEPT_TEXTURE_SHARE, cv2.blur(half_edges, (5, 5)), -2, 0)
-    mask = cv2.bitwise_or(cv2.bitwise_and(luma_changed, cv2.bitwise_or(sharp, deep)), chroma_changed)
+    stark = cv2.bitwise_or(cv2.bitwise_and(luma_changed, deep), chroma_changed)
+    # A faint outline is thickened so that it survives cleaning, but not beside a stark body, where it is shadow.
+    rim = cv2.subtract(cv2.dilate(sharp, _RIM), cv2.dilate(stark, _BODY))
+    mask = cv2.bitwise_or(stark, cv2.bitwise_and(luma_changed, cv2.bitwise_or(sharp, rim)))
     mask = cv2.subtract(mask, above(kept, KEPT_TEXTURE_MARGIN))
     mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _TALL)
 

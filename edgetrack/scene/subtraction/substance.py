@@ -22,7 +22,8 @@ SMALL_AREA_PX = 150
 MIN_INTERIOR_PX = 25
 MIN_TEXTURE = 1.0  # steps of the log table
 SAME_TEXTURE_CORRELATION = 0.7
-DISPLACEMENT_PX = 3
+JITTER_PX, SWAY_PX = 2, 12
+SETTLED_AGE_S = 3.0
 DISPLACED_CORRELATION = 0.85
 _MARGIN_PX = 2
 _RIM = np.ones((3, 3), np.uint8)
@@ -57,12 +58,16 @@ def judge(blob: Blob, foreground: Foreground, background: Background) -> Substan
 
 
 def is_displaced_background(box: Box, foreground: Foreground, background: Background) -> bool:
-    """Whether the box only shows the background, a little out of place: a branch, or a lens that refocused."""
-    around = region(box, _MARGIN_PX + DISPLACEMENT_PX)
-    seen = foreground.view.luma[around][DISPLACEMENT_PX:-DISPLACEMENT_PX, DISPLACEMENT_PX:-DISPLACEMENT_PX]
-    if seen.size < MIN_INTERIOR_PX or seen.min() == seen.max():
+    """Whether the box only shows the background, a little out of place: a branch or a curtain."""
+    # At first the background holds whoever was in view, and they should be found as soon as they move.
+    reach = SWAY_PX if background.age_s > SETTLED_AGE_S else JITTER_PX
+    seen = foreground.view.luma[region(box, _MARGIN_PX)]
+    if seen.min() == seen.max():
         return False
-    return float(cv2.matchTemplate(background.luma[around], seen, cv2.TM_CCOEFF_NORMED).max()) > DISPLACED_CORRELATION
+    # Padded, for room to slide at the picture's edge.
+    around = background.luma[region(box, _MARGIN_PX + reach)]
+    around = cv2.copyMakeBorder(around, JITTER_PX, JITTER_PX, JITTER_PX, JITTER_PX, cv2.BORDER_REPLICATE)
+    return float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()) > DISPLACED_CORRELATION
 
 
 def _shows_through(outline: Array, seen: Array, expected: Array) -> bool:

@@ -28,6 +28,8 @@ MAX_ENTERING_AREA_STEP = 8.0
 FAINT_AREA_PX = 120  # a smaller blob needs more proof, in proportion
 LEAP_SIZES = 0.8  # steps longer than this may join unrelated things, so they must also be even
 LEAPING_SIGHTINGS = 5
+LARGE_SIZE_PX = 30  # more than an insect
+MAX_RESHAPING = 1.3  # of its length; edges that move because a small blob broke or spread prove nothing
 SEARCH_MARGIN_PX = 2
 MIN_PROGRESS = 0.3  # of the box's travel
 MAX_MISMATCH = 0.6  # of the mismatch where it was
@@ -85,11 +87,14 @@ def _is_even(sightings: list[tuple[float, Box]], size: float) -> bool:
         return True
     velocities = [step / max(seconds, 1e-3) for step, seconds in steps]
     steady = all(abs(new - old) < MAX_SWERVE * max(abs(new), abs(old)) for old, new in pairwise(velocities))
-    return steady and len(sightings) >= LEAPING_SIGHTINGS
+    return steady and (len(sightings) >= LEAPING_SIGHTINGS or size > LARGE_SIZE_PX)
 
 
 def _shifted(first: Box, last: Box, least: float) -> bool:
     """Whether opposite edges both moved that far the same way, unlike those of a door that opens."""
+    growth = max(last.w, last.h) / max(first.w, first.h)
+    if last.area < LARGE_SIZE_PX**2 and max(growth, 1 / growth) > MAX_RESHAPING:
+        return False
     for axis in (0, 1):
         near = last[axis] - first[axis]
         far = near + last[axis + 2] - first[axis + 2]

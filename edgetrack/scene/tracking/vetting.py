@@ -17,13 +17,15 @@ from edgetrack.scene.view import Framing, count, region
 from edgetrack.settings.detection import Detection
 
 BESIDE_SIZES = 0.5
-# Beside an object, a candidate is often its arm or its reflection; in warm-up, noise that is not learned yet.
+# Beside an object, a candidate is often its arm or its reflection; in warm-up or shake, noise not yet learned.
 UNSURE_CAUTION = 2.0
 DOUBTS = {"distinct": -1, "thing": -1, "unclear": 0, "ghost": 0, "light": 2}
 SHADOW_SHARE = 0.8
 MIN_THICKNESS = 0.05  # of its length; a thread of web is thinner
 MIN_THICKNESS_PX = 2.8
-MAX_BODY_ASPECT = 4.5
+SLANTING_THICKNESS, SLANTING_THICKNESS_PX = 0.4, 3.8  # of its box's width, which a slanting thread leaves empty
+WILD_SHAKE_PX = 5.0  # past this, what is left after steadying makes small blobs meaningless
+MAX_BODY_ASPECT, MIN_BODY_FILL = 4.5, 0.45
 OBVIOUS_AREA_PX = 800  # too large to be noise
 ENTERING_GROWTH = 1.05
 PROMISING_S = 4.0
@@ -65,11 +67,11 @@ class Vetting:
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
         framing = look.framing
-        if not (
-            set_out(candidate, framing, 1.0, distinct=True) is not None or looms(candidate, 1.0)
-        ) or not self.allows(candidate.box, framing):
+        if set_out(candidate, framing, 1.0, distinct=True) is None and not looms(candidate, 1.0):
             return False
-        if self._size_is_unknown(candidate, framing) or _is_thread(claim):
+        if not self.allows(candidate.box, framing) or self._size_is_unknown(candidate, framing) or _is_thread(claim):
+            return False
+        if math.hypot(*framing.shift) > WILD_SHAKE_PX and claim.area < OBVIOUS_AREA_PX:
             return False
         neighbours = [
             other
@@ -82,11 +84,12 @@ class Vetting:
             return False
         if is_displaced_background(candidate.box, look.foreground, look.background):
             return False
-        unsure = bool(neighbours) or (claim.area < OBVIOUS_AREA_PX and (substance == "unclear" or look.warming_up))
+        noisy = substance == "unclear" or look.warming_up or any(framing.shift)
+        unsure = bool(neighbours) or (noisy and claim.area < OBVIOUS_AREA_PX)
         caution = max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0)
         if looms(candidate, caution):
             return True
-        start_t = set_out(candidate, framing, caution, distinct=substance == "distinct" and _is_stout(claim.box))
+        start_t = set_out(candidate, framing, caution, distinct=substance == "distinct" and _is_stout(claim))
         return start_t is not None and carried_its_looks(
             candidate.glimpses[start_t], candidate.box, look.foreground.view
         )
@@ -108,13 +111,16 @@ class Vetting:
         return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
 
 
-def _is_stout(box: Box) -> bool:
-    return max(box.w / box.h, box.h / box.w) < MAX_BODY_ASPECT
+def _is_stout(claim: Claim) -> bool:
+    box = claim.box
+    return max(box.w / box.h, box.h / box.w) < MAX_BODY_ASPECT and claim.area > MIN_BODY_FILL * box.area
 
 
 def _is_thread(claim: Claim) -> bool:
     thickness = 2 * claim.area / sum(len(blob.outline) for blob in claim.blobs)
-    return thickness < max(MIN_THICKNESS * max(claim.box.w, claim.box.h), MIN_THICKNESS_PX)
+    width, length = sorted(claim.box[2:])
+    slanting = thickness < min(SLANTING_THICKNESS * width, SLANTING_THICKNESS_PX)
+    return slanting or thickness < max(MIN_THICKNESS * length, MIN_THICKNESS_PX)
 
 
 def _is_shadow(box: Box, neighbours: Sequence[Track], look: Look) -> bool:
