@@ -35,7 +35,7 @@ class Tracking:
     def carry_alone(self, picture: Picture, framing: Framing, t: float) -> bool:
         """Follow the objects with their trackers. False if that is not enough, and `update` is needed."""
         objects = self._roster.confirmed
-        if not objects or any(track.alone_t < track.seen_t or track.is_young for track in self._roster.tracks):
+        if not objects or self.is_urgent(t) or any(track.is_young or track.crowded for track in objects):
             return False
         for track in objects:
             track.carry(picture, framing, t)
