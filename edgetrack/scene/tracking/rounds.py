@@ -35,7 +35,7 @@ class Tracking:
     def carry_alone(self, picture: Picture, framing: Framing, t: float) -> bool:
         """Follow the objects with their trackers. False if that is not enough, and `update` is needed."""
         objects = self._roster.confirmed
-        if not objects or self.is_urgent(t) or any(track.is_young or track.crowded for track in objects):
+        if not objects or any(track.is_young for track in self._roster.tracks):
             return False
         for track in objects:
             track.carry(picture, framing, t)
@@ -63,7 +63,9 @@ class Tracking:
 
     def _without_ghosts(self, look: Look) -> list[Blob]:
         """Ghosts become background at once, before a track can mistake one for its object."""
-        resting = [track.box for track in self._roster.tracks if track.is_still or track.is_stopping]
+        resting = [
+            track.box for track in self._roster.tracks if track.is_still or (track.is_slow and track.rest.is_trusted)
+        ]
         blobs: list[Blob] = []
         ghosts: list[Blob] = []
         for blob in find_blobs(look.foreground):

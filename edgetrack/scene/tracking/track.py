@@ -27,7 +27,7 @@ SUDDEN_RESIZE = 1.35
 AREA_RATE = 0.3
 YOUNG_S = 1.0
 STILL_S = 2.0
-STOPPING_SIZES_PER_S = 0.5
+SLOW_SIZES_PER_S = 0.5
 
 
 class Glimpse(NamedTuple):
@@ -80,8 +80,8 @@ class Track:
         return bool(self.id) and self.t - self.rest.since_t > STILL_S
 
     @property
-    def is_stopping(self) -> bool:
-        return self.rest.is_trusted and math.hypot(self.motion.vx, self.motion.vy) < STOPPING_SIZES_PER_S * self.size
+    def is_slow(self) -> bool:
+        return math.hypot(self.motion.vx, self.motion.vy) < SLOW_SIZES_PER_S * self.size
 
     def describe(self, framing: Framing) -> TrackedObject:
         (sx, sy), (columns, rows) = framing.scale, framing.size

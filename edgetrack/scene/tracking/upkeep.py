@@ -114,7 +114,8 @@ class Upkeep:
         else:
             track.anchor(look, self._settings.trackers)
         stepped = track.rest.move(track.box, track.area, look.t)
-        if stepped and look.t - track.signature_t < SIGNATURE_INTERVAL_S and track.signature is not None:
+        due = stepped and look.t - track.signature_t >= SIGNATURE_INTERVAL_S
+        if not (due or track.is_slow or track.is_young or track.signature is None):
             return
         colours = signature(look.foreground, track.box)
         # Colours are learned only on the move, so that they stay those of the traveller and not of a door beside it.
