@@ -65,6 +65,7 @@ class Track:
         self.alone_t = t  # a blob of its own,
         self.fitted_t = t  # one of about its size,
         self.whole_t = t  # and did not look like two
+        self.passing_until = t  # while its blob is joined to a door or the like
         self._measured_t = t
 
     @property

@@ -14,6 +14,7 @@ from edgetrack.settings.detection import Detection
 SCRAP_SHARE, SOFT_SCRAP_SHARE = 0.2, 0.6  # of a moving track's area
 SWAMPED_AREA = 2.5  # a blob this many times its track's box is mostly something else
 SWAMPED_S = 0.6
+PASSING_S = 2.0
 AGREEING_OVERLAP = 0.75  # a tracker this close to the blob gets the credit for the box,
 DRIFTED_OVERLAP = 0.5  # and one further off than this starts afresh
 SIGNATURE_RATE = 0.3
@@ -91,7 +92,11 @@ class Upkeep:
 
     def _fit(self, track: Track, claim: Claim, look: Look, stirs: bool) -> None:
         carried = track.box
-        swamped = not track.is_young and claim.box.area > SWAMPED_AREA * carried.area
+        swamped = claim.box.area > SWAMPED_AREA * carried.area
+        if swamped and self._is_passing_something(track, claim, look):
+            track.place(nested(carried, claim.box), CARRIED_SD)
+            return
+        swamped &= not track.is_young
         if not swamped:
             track.fitted_t = look.t
         if swamped and (not stirs or (track.is_still and look.t - track.fitted_t < SWAMPED_S)):
@@ -107,6 +112,15 @@ class Upkeep:
             w, h = (min(seen, own) if loose else seen for seen, own, loose in sides)
             track.measure(Box.around(*claim.box.centre, w, h), claim.area, look.framing, afresh=claim.parted or swamped)
             self._learn(track, carried, look)
+
+    def _is_passing_something(self, track: Track, claim: Claim, look: Look) -> bool:
+        """Whether a traveller has run into a change that was there before it and is no object, such as a door."""
+        came_in = track.rest.arrived or look.framing.touches(track.origin)
+        if look.t >= track.passing_until and came_in and not look.framing.touches(claim.box):
+            others = (other for other in self._roster.tracks if not other.id and other.born_t <= track.born_t)
+            if any(other.box.shared_area(claim.box) > SWAMPED_AREA * track.box.area for other in others):
+                track.passing_until = look.t + PASSING_S
+        return track.sure and look.t < track.passing_until
 
     def _learn(self, track: Track, carried: Box, look: Look) -> None:
         if track.cascade is not None and track.sure and carried.overlap(track.box) > DRIFTED_OVERLAP:
