@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from waitress import wasyncore
 from waitress.server import create_server
 
 from edgetrack.commands import Command
@@ -20,7 +19,7 @@ from edgetrack.web.routes import Routes
 
 MAX_BODY_BYTES = 500_000  # under the size at which a body would be spooled to disk
 MAX_UNSENT_BYTES = 4_000_000  # for one connection; past it, a clip drops frames
-CLOSE_SECONDS = 0.5
+CLOSE_SECONDS = 0.5  # for requests to end
 SERVER: dict[str, Any] = {
     "threads": 6,
     "connection_limit": 64,
@@ -79,6 +78,10 @@ class SetupPage:
         self._feed.show(frame, step)
 
     def close(self) -> None:
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
-        self._thread.join(CLOSE_SECONDS)
-        self._server.task_dispatcher.set_thread_count(0)
+        """The server goes last: until then, this thread and every request's may write to the pipe that wakes it."""
+        self._server.trigger.pull_trigger(self._channels.clear)  # its loop ends when it has nothing to watch
+        self._thread.join()
+        for connection in list(self._server.active_channels.values()):
+            connection.handle_close()
+        self._server.task_dispatcher.shutdown(timeout=CLOSE_SECONDS)
+        self._server.close()
