@@ -44,7 +44,7 @@ class Candidates:
         for other in objects:
             across, down = other.box.gaps(track.box)
             if max(across, down) < PUSHING_SIZES * other.size and not look.framing.touches(track.box):
-                track.rest.started_beside_another = True
+                track.rest.pusher_height = max(track.rest.pusher_height, other.box.h)
             if max(across, down) < TOUCHING_SIZES * other.size:
                 if track.area > HEIR_AREA_SHARE * other.area:
                     track.parent = other, other.signature

@@ -5,10 +5,14 @@ import math
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.tracking.appearance import explained_share, likeness
+from edgetrack.scene.view import Framing
 
 STEP_SIZES = 0.3  # moving its centre this far ends a rest
 ARRIVAL_WIDTHS = 0.75  # something that came this far came by itself,
-PUSHED_ARRIVAL_WIDTHS = 2.5  # or this far if it started beside another object
+PUSHED_ARRIVAL_WIDTHS = 2.5  # or this far if it may have been pushed:
+PUSHED_HEIGHT_SHARE = 0.7  # it started beside another object, and is this much lower
+PUSH_S = 3.0  # whatever it travels after this long is its own doing
+APPROACH_GROWTH = 1.5  # something that grew this much both ways since its first step has come towards the camera
 LEFTOVER_S = 20.0  # what may be a bag, a chair or a door must stir within this
 UNTRAVELLED_S = 3.0  # and what never made a step, or is a speck that got nowhere, within this
 SUBSTANTIAL_AREA_PX = 300
@@ -23,9 +27,9 @@ class Rest:
     def __init__(self, box: Box, t: float) -> None:
         self.since_t = t  # when it last made a step
         self.stirred_t = t
-        self.started_beside_another = False
+        self.pusher_height = 0.0  # of the object that it started beside, if any
         self.arrived = False
-        self._origin = self._place = box
+        self._origin = self._first_step = self._after_push = self._place = box
         self._born_t = t
         self._steps = 0
         self._alive = False
@@ -44,7 +48,7 @@ class Rest:
             self._alive, self._paused_colours = True, self._colours
         self.stirred_t = t
 
-    def move(self, box: Box, area: float, t: float) -> bool:
+    def move(self, box: Box, area: float, framing: Framing, t: float) -> bool:
         """Returns whether that made a step."""
         if math.dist(box.centre, self._place.centre) <= STEP_SIZES * math.sqrt(box.area):
             return False
@@ -52,8 +56,11 @@ class Rest:
         self._alive &= not self.arrived
         self._steps += 1
         self._travel_area += (area - self._travel_area) * max(TRAVEL_AREA_RATE, 1 / self._steps)
-        widths = PUSHED_ARRIVAL_WIDTHS if self.started_beside_another else ARRIVAL_WIDTHS
-        self.arrived |= math.dist(box.centre, self._origin.centre) > widths * min(box.w, box.h)
+        if self._steps == 1:
+            self._first_step = box
+        if self._steps == 1 or t - self._born_t < PUSH_S:
+            self._after_push = box
+        self.arrived = self.arrived or self._came_by_itself(box, area, framing)
         return True
 
     def compare(self, area: float, colours: Array | None, travel_colours: Array | None) -> None:
@@ -74,3 +81,15 @@ class Rest:
             return True
         substantial = self._steps and (self.arrived or self._travel_area > SUBSTANTIAL_AREA_PX)
         return t - self.stirred_t > min(LEFTOVER_S if substantial else UNTRAVELLED_S, still_timeout)
+
+    def _came_by_itself(self, box: Box, area: float, framing: Framing) -> bool:
+        origin, first, width = self._origin, self._first_step, min(box.w, box.h)
+        pushed = box.h < PUSHED_HEIGHT_SHARE * self.pusher_height
+        # A door that swings into the picture keeps hold of its edge.
+        cleared_edge = any(framing.cuts(origin, axis) and not framing.cuts(box, axis) for axis in (0, 1))
+        return (
+            math.dist(box.centre, origin.centre) > (PUSHED_ARRIVAL_WIDTHS if pushed else ARRIVAL_WIDTHS) * width
+            or (pushed and math.dist(box.centre, self._after_push.centre) > ARRIVAL_WIDTHS * width)
+            or (cleared_edge and area > SUBSTANTIAL_AREA_PX)
+            or min(box.w / first.w, box.h / first.h) > APPROACH_GROWTH
+        )

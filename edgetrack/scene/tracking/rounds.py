@@ -28,7 +28,7 @@ class Tracking:
 
     def is_urgent(self, t: float) -> bool:
         return any(
-            not track.id and t - track.born_t < URGENT_S and not track.rest.started_beside_another
+            not track.id and t - track.born_t < URGENT_S and not track.rest.pusher_height
             for track in self._roster.tracks
         )
 

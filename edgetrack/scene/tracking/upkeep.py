@@ -61,7 +61,7 @@ class Upkeep:
                 track.placed_by = "detection"
             if look.stirs(claim.blobs):
                 track.rest.stirred_t = look.t
-            track.rest.move(track.box, track.area, look.t)
+            track.rest.move(track.box, track.area, look.framing, look.t)
         for keep, drop, one_body in list(crowds.surplus(claim)):
             if one_body:
                 roster.unite(keep, drop)
@@ -127,7 +127,7 @@ class Upkeep:
             track.cascade.learn(look.picture, look.framing.to_picture(track.box))
         else:
             track.anchor(look, self._settings.trackers)
-        stepped = track.rest.move(track.box, track.area, look.t)
+        stepped = track.rest.move(track.box, track.area, look.framing, look.t)
         due = stepped and look.t - track.signature_t >= SIGNATURE_INTERVAL_S
         if not (due or track.is_slow or track.is_young or track.signature is None):
             return
