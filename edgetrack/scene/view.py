@@ -102,6 +102,10 @@ def log_luma(luma: Array) -> Array:
     return cv2.LUT(luma, _LOG_TABLE)
 
 
+def softened(plane: Array) -> Array:
+    return cv2.blur(plane, (3, 3))
+
+
 def edges(plane: Array) -> Array:
     return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _NEIGHBOURS)
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.scene.stage import BLUE, GREEN, HEIGHT, RED, WIDTH, Actor, Stage, person, place, sprite
+from tests.scene.stage import BLUE, GREEN, HEIGHT, RED, WIDTH, Actor, Stage, infrared, person, place, sprite
 
 
 def pillar(width):
@@ -67,6 +67,22 @@ def test_someone_else_who_comes_out_of_hiding_gets_a_new_id():
     hider = Actor(person(RED), [(3, -35, 110), (6, 145, 110)])
     other = Actor(sprite(GREEN, 30, 90), [(9, 145, 110), (12, 330, 110)])
     assert Stage([hider, other, pillar(60)]).play(14).story == "+1 -1:hidden +2 -2:left"
+
+
+def test_under_infrared_a_stranger_who_comes_in_where_another_left_gets_a_new_id():
+    one = Actor(person((60, 60, 60)), [(3, 330, 110), (5, 200, 110), (7, 335, 110)])
+    other = Actor(person((60, 60, 60)), [(10, 335, 110), (12, 200, 110)])
+    other.figure[20:28, :, :3] = 230
+    assert Stage([one, other, infrared]).play(13).story == "+1 -1:left +2"
+
+
+def test_a_long_car_is_found_before_it_is_out_from_behind_a_wall():
+    car = Actor(sprite(BLUE, 130, 40), [(3, 175, 160), (9, 25, 160)])
+
+    def wall(image, _):
+        image[:, 170:] = 140
+
+    assert [event["t"] < 7 for event in Stage([car, wall]).play(9).of("found")] == [True]
 
 
 def test_someone_who_steps_out_and_back_in_gets_their_id_back():

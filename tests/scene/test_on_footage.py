@@ -2,13 +2,17 @@
 
 import json
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
 
-from edgetrack import Pipeline
+from edgetrack import Frame, Picture, Pipeline
 from edgetrack.cameras import open_camera
+from tests.harness.videos import frames_of
+from tests.scene.stage import HEIGHT, WIDTH, lit, mottle
 
+CLOUDS = mottle(2, 5 * WIDTH, HEIGHT, 100)
 SETTLE_S, ARRIVAL_S, DEPARTURE_S = 2, 1, 2
 OBJECTS = {
     "cdnet-canoe": 1,
@@ -23,21 +27,46 @@ OBJECTS = {
 }
 
 
-def watch(folder, start_s=0.0):
+def altered(frame, effect):
+    image = frame.picture.bgr((WIDTH, HEIGHT)).astype(np.float32)
+    effect(image, frame.t)
+    return Frame(Picture.from_array(image.clip(0, 255).astype(np.uint8)), frame.index, frame.t)
+
+
+def night(image, t):
+    noise = np.random.default_rng(round(t * 1000)).normal(0, 3, (HEIGHT, WIDTH, 1))
+    image[:] = image.mean(axis=2, keepdims=True) * 0.3 + noise
+
+
+def clouds(image, t):
+    left = round(20 * t)
+    image *= 0.78 + 0.28 * np.tanh(1.5 * CLOUDS[:, left : left + WIDTH])
+
+
+def watch(folder, start_s=0.0, effect=None):
+    """`effect` changes a float picture in place, given the time."""
     camera, pipeline, next_t = open_camera(str(folder / "video.mp4"), live=False), Pipeline(), start_s
     while frame := camera.read(next_t):
-        step = pipeline.step(frame)
+        step = pipeline.step(altered(frame, effect) if effect else frame)
         next_t = step.next_t
         yield frame.index, step
     camera.close()
 
 
-@pytest.mark.parametrize("clip", OBJECTS)
-def test_presence_follows_the_labels(shared, clip):
+@pytest.mark.parametrize(
+    ("clip", "effect"),
+    [
+        *((clip, None) for clip in OBJECTS),
+        ("intel-car", night),
+        ("cdnet-canoe", clouds),
+        ("cdnet-canoe", lit(lambda t: 1 if t < 30 else 0.4)),
+    ],
+)
+def test_presence_follows_the_labels(shared, clip, effect):
     folder = shared / "footage/scenes" / clip
     labels, fps = (folder / "presence.txt").read_text().strip(), json.loads((folder / "about.json").read_text())["fps"]
     occupied, empty, ids = [], [], set()
-    for index, step in watch(folder):
+    for index, step in watch(folder, effect=effect):
         ids |= {seen.id for seen in step.state.objects}
         assert step.state.camera == "ok"
         if index >= SETTLE_S * fps and set(labels[index - ARRIVAL_S * fps : index + 1]) == {"1"}:
@@ -47,6 +76,17 @@ def test_presence_follows_the_labels(shared, clip):
     assert len(ids) == OBJECTS[clip]
     assert all(empty)
     assert np.mean(occupied or [True]) >= 0.98
+
+
+@pytest.mark.parametrize(("clip", "index"), [("sbi-ibmtest2", 74), ("wallflower-wavingtrees", 253)])
+def test_someone_who_comes_close_and_keeps_quite_still_is_kept(shared, clip, index):
+    pipeline = Pipeline()
+    camera = open_camera(str(shared / "footage/scenes" / clip / "video.mp4"), live=False)
+    for frame in islice(frames_of(camera), index + 1):
+        pipeline.step(frame)
+    for look in range(1, 4 * 40):
+        step = pipeline.step(Frame(frame.picture, index + look, frame.t + look / 4))
+    assert step.state.presence.count == 1
 
 
 def test_a_reader_who_is_there_from_the_start_is_found_and_kept(shared):

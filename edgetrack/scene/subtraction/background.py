@@ -5,7 +5,7 @@ import numpy as np
 
 from edgetrack.picture import NEUTRAL_CHROMA, Array
 from edgetrack.scene.subtraction.lighting import SATURATED_LUMA, Relighting
-from edgetrack.scene.view import View, cells, edges, log_luma
+from edgetrack.scene.view import View, cells, edges, log_luma, softened
 
 MEAN_MEMORY_S = 6.0
 CHANGED_MEMORY_S = 25.0  # for foreground that no object claims
@@ -16,8 +16,10 @@ YOUNG_MEMORY_SHARE = 0.3  # of the model's age: its first lessons, spoilt by who
 MAX_RATE = 0.4
 NOISE_SDS = 3.5  # a change must stand this far out of a pixel's own flicker
 FIRST_NOISE_SD = 2.0
+SENSOR_SPREAD = 4.0  # variance up to this many times that of the calm parts may be the sensor's
 LUMA_FLOOR = 5.0  # grey levels, plus this share of the pixel's brightness:
 LUMA_FLOOR_SHARE = 0.06
+DIM_LUMA = 100  # below this mean, the floor for softened luma sinks with the light, as every difference does
 CHROMA_FLOOR = 9.0
 EDGE_SLACK = 0.1  # of the local contrast, for focus and compression
 SHAKEN_EDGE_SLACK = 0.3
@@ -29,7 +31,7 @@ class Background:
 
     def __init__(self, view: View) -> None:
         self._mean = view.centred()
-        self._variance = np.full((2, *view.luma.shape), FIRST_NOISE_SD**2, np.float32)  # luma, chroma
+        self._variance = np.full((3, *view.luma.shape), FIRST_NOISE_SD**2, np.float32)  # of each distance
         self.age_s = 0.0
         self.strictness = 1.0
         self._edge_slack = EDGE_SLACK
@@ -53,6 +55,10 @@ class Background:
         change.apply(self._mean)
         change.apply(self.light_reference)
         np.maximum(self._mean[0], highlights, out=self._mean[0])
+        # The flicker of leaves and water goes with the light, while the sensor's noise stays.
+        power = cv2.resize(change.gain**2, view.luma.shape[::-1])
+        for variance in self._variance:
+            variance += np.maximum(variance - SENSOR_SPREAD * _sensor_variance(variance), 0) * (power - 1)
         self._refresh_mean()
         self._refresh_limits()
 
@@ -73,11 +79,10 @@ class Background:
         for plane, mean in zip(view.centred(), self._mean, strict=True):
             for where, share in rates:
                 cv2.accumulateWeighted(plane, mean, share, where)
-        limits = (self.luma_limit, self.chroma_limit)
+        limits = (self.luma_limit, self.soft_limit, self.chroma_limit)
         for deviation, limit, variance in zip(flicker, limits, self._variance, strict=True):
             # Behind objects noise cannot be measured, but it rises at dusk as it does everywhere.
-            sample = np.sort(variance[::8, ::8], axis=None)
-            cv2.copyTo(np.maximum(variance, sample[len(sample) // 4]), objects, variance)
+            cv2.copyTo(np.maximum(variance, _sensor_variance(variance)), objects, variance)
             # Capped, so that one passing object cannot deafen a pixel.
             capped = cv2.min(deviation, limit).astype(np.float32)
             cv2.accumulateWeighted(capped * capped, variance, rate(min(NOISE_MEMORY_S, young_s)), free)
@@ -102,17 +107,28 @@ class Background:
 
     def _refresh_mean(self) -> None:
         self.luma: Array = cv2.convertScaleAbs(self._mean[0])
+        self.soft_luma = softened(self.luma)
         self.chroma: Array = self._mean[1:]  # centred on 0
         self.log_luma = log_luma(self.luma)
         self.texture: Array = cv2.blur(edges(self.log_luma), (5, 5))
 
     def _refresh_limits(self) -> None:
         # Leaves and ripples wander, so a pixel is taken to be as restless as its neighbours.
-        luma_sd, chroma_sd = (cv2.sqrt(cv2.blur(variance, (5, 5))) for variance in self._variance)
+        luma_sd, soft_sd, chroma_sd = (cv2.sqrt(cv2.blur(variance, (5, 5))) for variance in self._variance)
         strict = self.strictness
         self.luma_noise: Array = cv2.convertScaleAbs(luma_sd, alpha=NOISE_SDS * strict)
         self.luma_floor: Array = cv2.addWeighted(
             self.luma, LUMA_FLOOR_SHARE * strict, edges(self.luma), self._edge_slack * strict, LUMA_FLOOR * strict
         )
         self.luma_limit: Array = cv2.add(self.luma_noise, self.luma_floor)
+        relief = LUMA_FLOOR * max(1 - cv2.mean(self.luma)[0] / DIM_LUMA, 0)
+        self.soft_limit: Array = cv2.addWeighted(
+            soft_sd, NOISE_SDS * strict, self.luma_floor, 1, -relief * strict, dtype=cv2.CV_8U
+        )
         self.chroma_limit: Array = cv2.convertScaleAbs(chroma_sd, alpha=NOISE_SDS * strict, beta=CHROMA_FLOOR * strict)
+
+
+def _sensor_variance(variance: Array) -> float:
+    """That of the picture's calmer parts."""
+    sample = np.sort(variance[::8, ::8], axis=None)
+    return float(sample[len(sample) // 4])

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgetrack.picture import NEUTRAL_CHROMA, Array
 from edgetrack.scene.subtraction.background import Background
-from edgetrack.scene.view import LOG_STEPS, View, above, edges, log_luma
+from edgetrack.scene.view import LOG_STEPS, View, above, edges, log_luma, softened
 
 SHADOW_DEPTH = 0.55 * LOG_STEPS  # soft light changes a plain surface by less than e^0.55,
 SOFT_EDGE = 0.18 * LOG_STEPS  # and by less than this from one pixel to the next but one
@@ -31,12 +31,16 @@ class Foreground(NamedTuple):
     stirring: Array  # pixels that differ from the last view
     sharp: Array  # pixels at which the difference has an edge
     shade: Array  # pixels that a shadow could explain: darker, but not black, and of the same colour
-    distances: tuple[Array, Array]  # from the background, of luma and of chroma
+    distances: tuple[Array, ...]  # from the background: of luma, of softened luma and of chroma
 
 
 def find_foreground(view: View, last: View, background: Background) -> Foreground:
     luma_distance, chroma_distance = cv2.absdiff(view.luma, background.luma), _chroma_distance(view, background)
-    luma_changed = above(luma_distance, background.luma_limit)
+    # Noise averages out over a few pixels and a faint body does not. The lesser distance keeps its outline tight.
+    soft_distance = cv2.min(cv2.absdiff(softened(view.luma), background.soft_luma), luma_distance)
+    luma_changed = cv2.bitwise_or(
+        above(luma_distance, background.luma_limit), above(soft_distance, background.soft_limit)
+    )
     chroma_changed = above(chroma_distance, background.chroma_limit)
 
     # Light makes no sharp edge on a plain surface, and leaves the pattern of a textured one in place.
@@ -67,7 +71,7 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
         stirring,
         sharp,
         shade,
-        (luma_distance, chroma_distance),
+        (luma_distance, soft_distance, chroma_distance),
     )
 
 

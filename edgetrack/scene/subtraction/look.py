@@ -10,7 +10,7 @@ from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.subtraction.blobs import Blob, fill
 from edgetrack.scene.subtraction.foreground import Foreground
 from edgetrack.scene.subtraction.substance import Substance, judge
-from edgetrack.scene.view import Framing, paint
+from edgetrack.scene.view import Framing, paint, region
 
 STIRRING_SHARE = 0.01  # of an object's pixels
 MIN_STIRRING_PX = 2
@@ -32,6 +32,11 @@ class Look(NamedTuple):
     def stirs(self, blobs: list[Blob]) -> bool:
         least = max(STIRRING_SHARE * sum(blob.area for blob in blobs), MIN_STIRRING_PX)
         return not self.light_switched and sum(blob.stirring for blob in blobs) > least
+
+    def contrast(self, box: Box) -> float:
+        """How many grey levels the foreground in a box is from the background."""
+        where, (luma, _, chroma) = region(box), self.foreground.distances
+        return cv2.mean(cv2.add(luma[where], chroma[where]), self.foreground.mask[where])[0]
 
     def absorb(self, blobs: list[Blob], sparing: Box | None = None) -> None:
         where = fill(self.foreground.mask.shape, blobs, ABSORB_MARGIN_PX)

@@ -25,6 +25,7 @@ SAME_TEXTURE_CORRELATION = 0.7
 JITTER_PX, SWAY_PX = 2, 12
 SETTLED_AGE_S = 3.0
 DISPLACED_CORRELATION = 0.85
+FADE_PX, FADE_SHARE = 3, 0.5
 _MARGIN_PX = 2
 _RIM = np.ones((3, 3), np.uint8)
 
@@ -55,6 +56,22 @@ def judge(blob: Blob, foreground: Foreground, background: Background) -> Substan
     if seen > DISTINCT_EDGE_SHARE * expected and sharp_share > DISTINCT_SHARP_SHARE:
         return "distinct"
     return "thing" if seen > THING_EDGE_SHARE * expected else "unclear"
+
+
+def fades_out(blob: Blob, foreground: Foreground, background: Background) -> bool:
+    """Whether much the same change goes on outside the outline, as with a cloud's shadow.
+
+    It averages along the outline, so it holds on water and leaves too, where every change has sharp edges.
+    """
+    where = region(blob.box, FADE_PX + 1)
+    body = np.zeros_like(foreground.mask[where])
+    cv2.drawContours(body, [blob.outline], -1, (255,), cv2.FILLED, offset=(-where[1].start, -where[0].start))
+    inside = cv2.subtract(body, cv2.erode(body, _RIM, iterations=FADE_PX))
+    outside = cv2.subtract(cv2.dilate(body, _RIM, iterations=FADE_PX), cv2.dilate(body, _RIM))
+    change = cv2.subtract(foreground.view.luma[where], background.luma[where], dtype=cv2.CV_32F)
+    own = cv2.mean(np.abs(change), inside)[0] + cv2.mean(foreground.distances[-1][where], inside)[0]
+    around = cv2.mean(change, outside)[0] * np.sign(cv2.mean(change, inside)[0])
+    return bool(around > FADE_SHARE * own)
 
 
 def is_displaced_background(box: Box, foreground: Foreground, background: Background) -> bool:

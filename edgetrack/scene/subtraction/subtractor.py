@@ -47,7 +47,7 @@ class Subtractor:
         self.background = Background(view)
         self.framing = framing
         self._last = view
-        self._earlier_distances = (np.zeros_like(view.luma),) * 2
+        self._earlier_distances: tuple[Array, ...] = (np.zeros_like(view.luma),) * 3
         self._started_t = self._learned_t = t
         self._relit_t = self._shaken_t = self._no_shake_t = -math.inf
         self._held_shift: tuple[Point, float] = (0.0, 0.0), t

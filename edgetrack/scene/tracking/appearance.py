@@ -12,6 +12,8 @@ BINS = [6, 6, 6]
 # Clothes and cars keep close to neutral, so the chroma bins are spent there; stronger colours share the end bins.
 _CHROMA_TABLE = np.clip(128 + 4.0 * (np.arange(256) - 128) + 21, 0, 255).astype(np.uint8)
 _RANGES = [0, 256] * 3
+_NEUTRAL_BIN = 3
+GREY_SHARE = 0.98
 MAX_ENLARGEMENT = 4  # how much more of a body one colour can fill when the rest is hidden
 
 
@@ -34,6 +36,13 @@ def signature(foreground: Foreground, box: Box) -> Array | None:
 def likeness(one: Array | None, other: Array | None) -> float:
     """The Bhattacharyya coefficient, 0..1; a half if either is unknown."""
     return 0.5 if one is None or other is None else float(one @ other)
+
+
+def is_grey(one: Array | None) -> bool:
+    """Whether a signature has no colour to go by, as under infrared."""
+    return (
+        one is not None and float((one.reshape(-1, *BINS[1:])[:, _NEUTRAL_BIN, _NEUTRAL_BIN] ** 2).sum()) > GREY_SHARE
+    )
 
 
 def blend(old: Array | None, new: Array | None, share: float) -> Array | None:

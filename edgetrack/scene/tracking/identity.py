@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable
 
 from edgetrack.events import LossReason
-from edgetrack.scene.tracking.appearance import likeness
+from edgetrack.scene.tracking.appearance import is_grey, likeness
 from edgetrack.scene.tracking.track import Track
 
 RETURN_S = 10.0
 MAX_REMEMBERED = 100
 NEAR_SIZES = 1.5  # it must come back this close to where it was last seen,
 WANDER_SIZES_PER_S, MAX_WANDER_SIZES = 1.0, 2.0  # plus what it could have covered unseen
-HIDDEN_LIKENESS = 0.6
-LEFT_LIKENESS = 0.9  # whoever comes in where another went out is often someone else
+# Whoever comes in where another went out, by the picture's edge or by a door, is often someone else.
+HIDDEN_S = 2.5  # longer than it takes to pass behind something
+HIDDEN_LIKENESS, AWAY_LIKENESS, LEFT_LIKENESS = 0.6, 0.8, 0.9
+GREY_DOUBT = 0.2  # strangers look alike without colour, so they may differ by only this share as much
 DISTANCE_PENALTY = 0.05  # of likeness, for each size
 
 
@@ -38,9 +40,16 @@ class Identities:
             reach = NEAR_SIZES + min(WANDER_SIZES_PER_S * absent_s, MAX_WANDER_SIZES)
             like = likeness(old.signature, track.signature)
             score = like - DISTANCE_PENALTY * distance
-            enough = LEFT_LIKENESS if reason == "left" else HIDDEN_LIKENESS
+            enough = _likeness_needed(old, reason, absent_s)
             if absent_s < RETURN_S and distance < reach and like > enough and score > best_score:
                 best, best_score = old, score
         if best is not None:
             self._gone.pop(best.id, None)
         return best
+
+
+def _likeness_needed(old: Track, reason: LossReason, absent_s: float) -> float:
+    if reason != "left" and absent_s < HIDDEN_S:
+        return HIDDEN_LIKENESS
+    needed = LEFT_LIKENESS if reason == "left" else AWAY_LIKENESS
+    return 1 - GREY_DOUBT * (1 - needed) if is_grey(old.signature) else needed

@@ -20,7 +20,10 @@ PAUSE_S = 2.0  # stirring after a pause this long, and staying the same thing, i
 SAME_THING_LIKENESS = 0.9
 LEFTOVER_AREA_SHARE = 0.35
 LEFTOVER_COLOUR_SHARE = 0.5
-TRAVEL_AREA_RATE = 0.25
+TRAVEL_RATE = 0.25
+SETTLING_S = 2.0
+SMEAR_CONTRAST = 12.0  # grey levels; a video codec leaves smears this strong behind what moves
+TRACE_CONTRAST_SHARE, TRACE_AREA_SHARE = 0.45, 0.5
 
 
 class Rest:
@@ -29,19 +32,21 @@ class Rest:
         self.stirred_t = t
         self.pusher_height = 0.0  # of the object that it started beside, if any
         self.arrived = False
+        self.is_trace = False  # whether it has shrunk and faded to what may be dust or glare
         self._origin = self._first_step = self._after_push = self._place = box
         self._born_t = t
         self._steps = 0
         self._alive = False
         self._like_traveller = True
-        self._travel_area = 0.0
+        self._is_faint = False
+        self._travel_area = self._travel_contrast = 0.0
         self._colours: Array | None = None
         self._paused_colours: Array | None = None
 
     @property
     def is_trusted(self) -> bool:
         """Whether it may keep still for the whole timeout."""
-        return self._alive or (self.arrived and self._like_traveller)
+        return self._alive or (self.arrived and self._like_traveller and not self._is_faint)
 
     def stir(self, t: float) -> None:
         if t - self.stirred_t > PAUSE_S:
@@ -55,7 +60,7 @@ class Rest:
         self.since_t, self.stirred_t, self._place = t, t, box
         self._alive &= not self.arrived
         self._steps += 1
-        self._travel_area += (area - self._travel_area) * max(TRAVEL_AREA_RATE, 1 / self._steps)
+        self._travel_area += (area - self._travel_area) * max(TRAVEL_RATE, 1 / self._steps)
         if self._steps == 1:
             self._first_step = box
         if self._steps == 1 or t - self._born_t < PUSH_S:
@@ -71,6 +76,18 @@ class Rest:
             area > LEFTOVER_AREA_SHARE * self._travel_area
             and explained_share(colours, travel_colours) > LEFTOVER_COLOUR_SHARE
         )
+
+    def weigh(self, contrast: float, area: float, t: float) -> None:
+        """Does it stand out as it did on the move? Once it has settled, only the light can change that."""
+        if t == self.since_t:
+            self._travel_contrast += (contrast - self._travel_contrast) * max(TRAVEL_RATE, 1 / self._steps)
+        self._is_faint = contrast < SMEAR_CONTRAST
+        self.is_trace = (
+            contrast < TRACE_CONTRAST_SHARE * self._travel_contrast and area < TRACE_AREA_SHARE * self._travel_area
+        )
+
+    def is_settling(self, t: float) -> bool:
+        return bool(self._steps) and t - self.since_t < SETTLING_S
 
     def is_over(self, t: float, still_timeout: float) -> bool:
         """Whether it should now be part of the background."""

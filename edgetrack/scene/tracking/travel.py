@@ -33,6 +33,10 @@ MAX_RESHAPING = 1.3  # of its length; edges that move because a small blob broke
 SEARCH_MARGIN_PX = 2
 MIN_PROGRESS = 0.3  # of the box's travel
 MAX_MISMATCH = 0.6  # of the mismatch where it was
+JOURNEY_S, JOURNEY_SIGHTINGS, JOURNEY_WAYPOINTS = 1.0, 6, 4
+JOURNEY_PX, JOURNEY_WIDTHS = 12.0, 0.7
+JOURNEY_GROWTH = 5.0  # of area; past it, the centre moved because a speck spread
+JOURNEY_GAP_PX = 1.0  # between one sighting and the next
 MAX_SWERVE = 0.5  # of a step
 
 
@@ -53,14 +57,36 @@ def set_out(track: Track, framing: Framing, caution: float, *, distinct: bool) -
             sightings >= MIN_SIGHTINGS
             and track.t - then >= MIN_S * caution
             and distance >= least_distance
-            and (_shifted(box, last, least_shift) or _entered(box, last, framing, caution))
+            and ((_kept_shape(box, last) and shifted(box, last, least_shift)) or _entered(box, last, framing, caution))
             and _is_even(history[start:], track.size)
+            and _is_straight(history[start:], WAYPOINTS)
         ):
-            # A few waypoints, since the jitter of every step would hide the progress of something slow.
-            waypoints = [box.centre for _, box in history[start : -1 : 1 + sightings // WAYPOINTS]] + [last.centre]
-            if distance >= MIN_STRAIGHTNESS * sum(math.dist(*leg) for leg in pairwise(waypoints)):
-                return then
+            return then
     return None
+
+
+def journeyed(track: Track, caution: float) -> float | None:
+    """When a long, unbroken and straight journey began, if any.
+
+    It vouches for what does not keep its shape: something small or faint, or coming out from behind a wall.
+    """
+    history, end = list(track.history), track.box.centre
+    width, length = sorted(track.box[2:])
+    least = max(JOURNEY_PX * caution, min(length, AMPLE_SHIFT_PX), JOURNEY_WIDTHS * width)
+    for start in reversed(range(len(history) - JOURNEY_SIGHTINGS + 1)):
+        then, box = history[start]
+        if track.t - then >= JOURNEY_S * math.sqrt(caution) and math.dist(box.centre, end) >= least:
+            steps = pairwise(box for _, box in history[start:])
+            unbroken = all(max(one.gaps(other)) <= JOURNEY_GAP_PX for one, other in steps)
+            same = box.area * JOURNEY_GROWTH > track.box.area
+            return then if unbroken and same and _is_straight(history[start:], JOURNEY_WAYPOINTS) else None
+    return None
+
+
+def _is_straight(sightings: list[tuple[float, Box]], waypoints: int) -> bool:
+    """Judged on a few waypoints, since the jitter of every step would hide the progress of something slow."""
+    places = [box.centre for _, box in [*sightings[: -1 : 1 + len(sightings) // waypoints], sightings[-1]]]
+    return math.dist(places[0], places[-1]) >= MIN_STRAIGHTNESS * sum(math.dist(*leg) for leg in pairwise(places))
 
 
 def glimpse(box: Box, foreground: Foreground) -> Glimpse:
@@ -90,11 +116,13 @@ def _is_even(sightings: list[tuple[float, Box]], size: float) -> bool:
     return steady and (len(sightings) >= LEAPING_SIGHTINGS or size > LARGE_SIZE_PX)
 
 
-def _shifted(first: Box, last: Box, least: float) -> bool:
-    """Whether opposite edges both moved that far the same way, unlike those of a door that opens."""
+def _kept_shape(first: Box, last: Box) -> bool:
     growth = max(last.w, last.h) / max(first.w, first.h)
-    if last.area < LARGE_SIZE_PX**2 and max(growth, 1 / growth) > MAX_RESHAPING:
-        return False
+    return last.area >= LARGE_SIZE_PX**2 or max(growth, 1 / growth) <= MAX_RESHAPING
+
+
+def shifted(first: Box, last: Box, least: float) -> bool:
+    """Whether opposite edges both moved that far the same way, unlike those of a door that opens."""
     for axis in (0, 1):
         near = last[axis] - first[axis]
         far = near + last[axis + 2] - first[axis + 2]

@@ -51,6 +51,8 @@ class Upkeep:
         if track.rest.is_over(look.t, self._settings.still_timeout) or _is_insubstantial(track, claim, look):
             self._roster.end(track, "absorbed")
             look.absorb(claim.blobs)
+        elif _is_trace(track, claim, look):
+            self._roster.end(track, "left" if look.framing.touches(track.box) else "hidden")
 
     def follow_crowd(self, claim: Claim, look: Look) -> None:
         """Several tracks share these blobs. None of them learns anything."""
@@ -131,6 +133,8 @@ class Upkeep:
         due = stepped and look.t - track.signature_t >= SIGNATURE_INTERVAL_S
         if not (due or track.is_slow or track.is_young or track.signature is None):
             return
+        if track.rest.is_settling(look.t):
+            track.rest.weigh(look.contrast(track.box), track.area, look.t)
         colours = signature(look.foreground, track.box)
         # Colours are learned only on the move, so that they stay those of the traveller and not of a door beside it.
         if stepped or track.is_young or track.signature is None:
@@ -144,6 +148,12 @@ def _is_scrap(track: Track, claim: Claim, look: Look) -> bool:
     if track.is_still or share >= SOFT_SCRAP_SHARE or look.framing.touches(claim.box):
         return False
     return share < SCRAP_SHARE or look.judge(claim.blobs[0]) == "light"
+
+
+def _is_trace(track: Track, claim: Claim, look: Look) -> bool:
+    """Whether a traveller has gone on unseen, and its track has stopped on the dust or glare behind it."""
+    stopping = track.is_slow and track.rest.is_settling(look.t)
+    return stopping and track.rest.is_trace and look.judge(claim.blobs[0]) not in ("distinct", "thing")
 
 
 def _is_insubstantial(track: Track, claim: Claim, look: Look) -> bool:

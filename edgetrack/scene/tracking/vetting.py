@@ -9,10 +9,10 @@ import cv2
 from edgetrack.geometry import Box, Point
 from edgetrack.scene.subtraction.blobs import SHADOW_TOP
 from edgetrack.scene.subtraction.look import Look
-from edgetrack.scene.subtraction.substance import is_displaced_background
+from edgetrack.scene.subtraction.substance import fades_out, is_displaced_background
 from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.track import Track
-from edgetrack.scene.tracking.travel import carried_its_looks, looms, set_out
+from edgetrack.scene.tracking.travel import carried_its_looks, journeyed, looms, set_out, shifted
 from edgetrack.scene.view import Framing, count, region
 from edgetrack.settings.detection import Detection
 
@@ -27,6 +27,8 @@ SLANTING_THICKNESS, SLANTING_THICKNESS_PX = 0.4, 3.8  # of its box's width, whic
 WILD_SHAKE_PX = 5.0  # past this, what is left after steadying makes small blobs meaningless
 MAX_BODY_ASPECT, MIN_BODY_FILL = 4.5, 0.45
 OBVIOUS_AREA_PX = 800  # too large to be noise
+OBVIOUS_SHIFT_PX = 12.0
+SPECK_PX = 30
 ENTERING_GROWTH = 1.05
 PROMISING_S = 4.0
 PROMISING_AREA_PX, PROMISING_FILL = 30, 0.4
@@ -67,9 +69,14 @@ class Vetting:
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
         framing = look.framing
-        if set_out(candidate, framing, 1.0, distinct=True) is None and not looms(candidate, 1.0):
+        brief = journeyed(candidate, 1.0) is None
+        if brief and set_out(candidate, framing, 1.0, distinct=True) is None and not looms(candidate, 1.0):
             return False
-        if not self.allows(candidate.box, framing) or self._size_is_unknown(candidate, framing) or _is_thread(claim):
+        if not self.allows(candidate.box, framing) or self._size_is_unknown(candidate, framing):
+            return False
+        caution = self._caution(candidate)
+        journey_t = journeyed(candidate, caution)
+        if _is_thread(claim) and (journey_t is None or not _is_speck(claim)):
             return False
         if math.hypot(*framing.shift) > WILD_SHAKE_PX and claim.area < OBVIOUS_AREA_PX:
             return False
@@ -79,20 +86,17 @@ class Vetting:
             if other not in candidate.strangers and max(other.box.gaps(candidate.box)) < BESIDE_SIZES * other.size
         ]
         substance = look.judge(claim.blobs[0])
+        if fades_out(claim.blobs[0], look.foreground, look.background):
+            substance = "light"
         candidate.doubts += DOUBTS[substance]
         if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
             return False
         if is_displaced_background(candidate.box, look.foreground, look.background):
             return False
         noisy = substance == "unclear" or look.warming_up or any(framing.shift)
-        unsure = bool(neighbours) or (noisy and claim.area < OBVIOUS_AREA_PX)
-        caution = max(self._caution(candidate), UNSURE_CAUTION if unsure else 1.0)
-        if looms(candidate, caution):
-            return True
-        start_t = set_out(candidate, framing, caution, distinct=substance == "distinct" and _is_stout(claim))
-        return start_t is not None and carried_its_looks(
-            candidate.glimpses[start_t], candidate.box, look.foreground.view
-        )
+        if neighbours or (noisy and claim.area < OBVIOUS_AREA_PX):
+            caution = max(caution, UNSURE_CAUTION)
+        return _has_travelled(candidate, claim, look, caution, journey_t, distinct=substance == "distinct")
 
     def _size_is_unknown(self, candidate: Track, framing: Framing) -> bool:
         growth = candidate.box.area / candidate.history[-3][1].area
@@ -109,6 +113,29 @@ class Vetting:
             for t, place, area in self._failures
         )
         return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
+
+
+def _has_travelled(
+    candidate: Track, claim: Claim, look: Look, caution: float, journey_t: float | None, *, distinct: bool
+) -> bool:
+    if looms(candidate, caution):
+        return True
+    # A body changes too much on a long way to be matched with its start, but a large one needs no such proof.
+    obvious = distinct and claim.area > OBVIOUS_AREA_PX
+    if (
+        obvious
+        and journey_t is not None
+        and shifted(candidate.glimpses[journey_t].box, candidate.box, OBVIOUS_SHIFT_PX)
+    ):
+        return True
+    start_t = set_out(candidate, look.framing, caution, distinct=distinct and _is_stout(claim))
+    starts = (candidate.glimpses[t] for t in {start_t, journey_t} if t is not None)
+    return any(carried_its_looks(start, candidate.box, look.foreground.view) for start in starts)
+
+
+def _is_speck(claim: Claim) -> bool:
+    """Thin only because it is far away."""
+    return max(claim.box[2:]) <= SPECK_PX and claim.area >= MIN_BODY_FILL * claim.box.area
 
 
 def _is_stout(claim: Claim) -> bool:
