@@ -54,10 +54,6 @@ class Picture:
         # OpenCV would copy an array with gaps in its rows again for every patch.
         return cls(np.ascontiguousarray(image))
 
-    @property
-    def has_colour(self) -> bool:
-        return self._chroma is not None or self._main.ndim == 3
-
     def grey(self, box: Box | None, size: Size) -> Array:
         """The uint8 luma in `box` (None: all of it), resampled to `size`. Edge pixels repeat outwards."""
         patch = self._cut(self._main, box, size)

@@ -48,7 +48,6 @@ def test_a_rotated_picture_gives_the_patches_of_the_upright_one(turns, x, y, w, 
 
 def test_a_grey_picture_has_neutral_colour():
     picture = Picture.from_array(IMAGE[..., :1])
-    assert not picture.has_colour
     assert (picture.colour(None, (8, 6))[..., 1:] == 128).all()
 
 

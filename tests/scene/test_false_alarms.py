@@ -80,6 +80,7 @@ NUISANCES = {
     "lamp switched": [lit(lambda t: 0.3 if t // 4 % 2 else 1)],
     "warm side lamp": [lit(lambda t: 0.4 + t // 5 % 2 * glow(40, 90, 80) * np.float32([0.4, 0.7, 1]))],
     "small lamp": [lit(lambda t: 0.5 + t // 5 % 2 * glow(200, 100, 25))],
+    "patch of sun that creeps": [lit(lambda t: 0.6 + glow(100 + 5 * (t // 2.2), 190, 25))],
     "cloud": [lit(lambda t: 1 - 0.55 * glow(45 * t - 250, 140, 70))],
     "exposure hunting": [lit(lambda t: 1 + 0.3 * math.sin(2 * t))],
     "tree shadows": [lit(tree_shadows)],

@@ -89,6 +89,11 @@ def test_someone_who_comes_close_and_keeps_quite_still_is_kept(shared, clip, ind
     assert step.state.presence.count == 1
 
 
+def test_two_who_walk_one_behind_the_other_stay_two(shared):
+    steps = watch(shared / "footage/scenes/sbi-caviar1")
+    assert not [event for _, step in steps for event in step.events if event.get("reason") == "merged"]
+
+
 def test_a_reader_who_is_there_from_the_start_is_found_and_kept(shared):
     steps = [step for index, step in watch(shared / "footage/scenes/cdnet-office", start_s=27) if index < 2000]
     occupied = [step.state.presence.occupied for step in steps]

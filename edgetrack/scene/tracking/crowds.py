@@ -13,6 +13,7 @@ CROWDED_SHARE = 0.15
 SHRINK_RATE = 0.3
 APART_SIZES = 0.7  # a gap this wide between two tracks shows that they are two objects
 APART_LARGER_SIZES = 0.4
+LASTING_S, LASTING_GAP_SHARE = 2.0, 0.3  # two that have been separate this long need only this share of that gap
 LIMB_AREA_SHARE = 0.25
 UPRIGHT_ASPECT = 1.3
 INSIDE_SHARE = 0.6
@@ -52,7 +53,8 @@ def sort_out(tracks: Sequence[Track]) -> Iterator[tuple[Track, Track]]:
         if newer in older.strangers:
             continue
         small, large = sorted((older.size, newer.size))
-        if max(older.box.gaps(newer.box)) > max(APART_SIZES * small, APART_LARGER_SIZES * large):
+        nearer = LASTING_GAP_SHARE if newer.t - newer.born_t > LASTING_S else 1.0
+        if max(older.box.gaps(newer.box)) > nearer * max(APART_SIZES * small, APART_LARGER_SIZES * large):
             make_strangers(older, newer)
         elif _is_limb(older.box, newer.box) and older.seen_t == newer.seen_t == older.t and is_one_body(older, newer):
             yield older, newer

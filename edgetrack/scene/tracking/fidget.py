@@ -13,7 +13,8 @@ import numpy as np
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.subtraction.background import Background
-from edgetrack.scene.view import above, count, halved, region
+from edgetrack.scene.subtraction.foreground import SOFT_EDGE
+from edgetrack.scene.view import above, count, edges, halved, log_luma, region
 
 INTERVAL_S = 0.45
 MAX_INTERVAL_S = 1.1  # two views further apart do not show that anything held still between them
@@ -80,7 +81,8 @@ class Fidgets:
         changes = [(box, pixels) for box in boxes if (pixels := count(shifted[region(box)])) >= MIN_SHIFTED_PX]
         for box, pixels in changes:
             if count(moving[region(box)]) <= MAX_MOVING_SHARE * pixels:
-                if len(changes) <= MAX_CHANGES and not _in_foliage(box, background) and self._slid(luma, shifted, box):
+                possible = len(changes) <= MAX_CHANGES and not _in_foliage(box, background)
+                if possible and self._is_sharp(luma, shifted, box) and self._slid(luma, shifted, box):
                     self._note(box, t)
                 self._pose[region(box)] = luma[region(box)]
 
@@ -100,6 +102,12 @@ class Fidgets:
         return bool(
             quiet <= DEEP_LULL_SHARE * busy or (quiet <= LULL_SHARE * busy and np.median(novelty) > MIN_NOVELTY)
         )
+
+    def _is_sharp(self, luma: Array, shifted: Array, box: Box) -> bool:
+        """A patch of light creeps and holds too, but its edge is soft."""
+        where = region(box)
+        change = cv2.subtract(log_luma(luma[where]), log_luma(self._pose[where]), dtype=cv2.CV_16S)
+        return cv2.mean(edges(change), shifted[where])[0] > SOFT_EDGE
 
     def _slid(self, luma: Array, shifted: Array, box: Box) -> bool:
         points = np.argwhere(shifted[region(box)])[:, ::-1] + (round(box.x), round(box.y))
