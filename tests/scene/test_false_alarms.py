@@ -117,4 +117,4 @@ def test_a_walker_is_still_found_among_them(name):
     walker = Actor(person(RED), [(10, -35, 130), (16, 330, 130)])
     run = Stage([walker, *NUISANCES[name]]).play(19)
     assert run.story == "+1 -1:left"
-    assert run.id_of(walker, 13, overlap=0.3) == 1  # raindrops cling to the box
+    assert run.id_of(walker, 13, overlap=0.4) == 1  # raindrops cling to the box

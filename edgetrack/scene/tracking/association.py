@@ -22,6 +22,9 @@ MIN_SCORE = 0.03
 NEARNESS_WEIGHT, COVER_WEIGHT = 0.3, 0.2  # beside overlap, which weighs 1
 COLOUR_FLOOR = 0.2
 MIN_CROWD_COVER = 0.35  # a track this far inside another's blob has run into it
+# Among this many spare blobs, as in rain, a small one beside a body is probably no piece of it.
+CLUTTER_BLOBS, CLUTTER_BLOBS_EACH = 22, 3  # and for each object
+CLUTTERED_PIECE_SHARE = 0.15  # of the body
 SCRAP_SHARE = 0.4  # of a track's area
 
 
@@ -32,7 +35,9 @@ def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foregr
     _pair(confirmed, claims, foreground)
     _join_crowds(confirmed, claims)
     owned = [claim for claim in claims if claim.tracks]
-    free = gather([claim for claim in claims if not claim.tracks and not attach(claim.blobs[0], owned)])
+    spare = [claim for claim in claims if not claim.tracks]
+    least = CLUTTERED_PIECE_SHARE if len(spare) > CLUTTER_BLOBS + CLUTTER_BLOBS_EACH * len(owned) else 0.0
+    free = gather([claim for claim in spare if not attach(claim.blobs[0], owned, least)], least)
     _pair([track for track in tracks if not track.id], free, foreground)
     return owned + free
 

@@ -44,8 +44,8 @@ class Claim:
         self.box, self.area = self.box.joined(blob.box), self.area + blob.area
 
 
-def attach(blob: Blob, owned: Sequence[Claim]) -> bool:
-    """Give a spare blob to the body that it is a piece of, if any."""
+def attach(blob: Blob, owned: Sequence[Claim], least_share: float) -> bool:
+    """Give a spare blob to the body that it is a piece of, if any, and if it is `least_share` of that body."""
     best, most = None, MIN_PIECE_COVER * blob.box.area
     for claim in owned:
         for track in claim.tracks:
@@ -54,7 +54,7 @@ def attach(blob: Blob, owned: Sequence[Claim]) -> bool:
                 best, most = claim, shared
     if best is None:
         best = next((claim for claim in owned if _emerges(blob, claim)), None)
-    if best is None:
+    if best is None or blob.area < least_share * best.area:
         return False
     if len(best.tracks) == 1 and not _emerges(blob, best) and not _holds_together(best, blob):
         best.parted |= blob.area > SMALL_PIECE_SHARE * best.area or best.looks_like_two
@@ -116,12 +116,14 @@ def _staggered(main: Blob, other: Blob) -> bool:
     return solid and not level and pair.h < STACKED_ASPECT * pair.w and other.area > SMALL_PIECE_SHARE * main.area
 
 
-def gather(claims: list[Claim]) -> list[Claim]:
+def gather(claims: list[Claim], least_share: float) -> list[Claim]:
     """Join unclaimed pieces that lie close together. The largest come first."""
     groups: list[Claim] = []
     for claim in claims:
         box = claim.box
         for group in groups:
+            if claim.area < least_share * group.area:
+                continue
             across, down = group.box.gaps(box)
             seam = NEW_SEAM * math.sqrt(group.box.area)
             small = box.area < SMALL_PIECE_SHARE * group.box.area
