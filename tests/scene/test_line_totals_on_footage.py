@@ -19,6 +19,8 @@ def annotated_crossings(path, line_x):
 def test_totals_on_pets_are_within_a_tenth_of_the_annotated_ones(shared, cli, tmp_path):
     clip = shared / "footage/scenes/pets09-s2l1"
     (tmp_path / "line.toml").write_text("[lines.middle]\npoints = [[0.5, 0.0], [0.5, 1.0]]\n")
-    events = map(json.loads, cli("replay", clip / "video.mp4", "--config", "line.toml").stdout.splitlines())
+    replayed = cli("replay", clip / "video.mp4", "--config", "line.toml")
+    assert replayed.returncode == 0, replayed.stderr
+    events = map(json.loads, replayed.stdout.splitlines())
     counted = Counter(event["direction"] for event in events if event["type"] == "cross")
     assert dict(counted) == pytest.approx(dict(annotated_crossings(clip / "gt.txt", PETS_MIDDLE)), rel=0.1)
