@@ -49,11 +49,12 @@ class Cascade:
         self.reanchor(picture, box)
 
     def locate(self, picture: Picture, expected: Box, careful: bool = False) -> Sighting:
-        """`careful` passes over MOSSE, which is the first to be fooled when objects meet."""
-        careful = (careful or self._kcf_is_due()) and "kcf" in self._stages
+        """`careful` asks KCF alone, since MOSSE and CamShift are easily fooled when objects meet."""
+        has_kcf = "kcf" in self._stages
+        passed_over = {"mosse": has_kcf and (careful or self._kcf_is_due()), "camshift": has_kcf and careful}
         guess = Sighting(expected, 0.0, False, "predicted")
         for name, stage in self._stages.items():
-            if name == "mosse" and careful:
+            if passed_over.get(name):
                 continue
             sighting = stage.locate(picture, expected)
             if sighting.confidence >= (ALONE_CONFIDENCE[name] if self._alone else SURE):

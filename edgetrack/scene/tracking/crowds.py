@@ -6,9 +6,10 @@ from itertools import combinations
 
 from edgetrack.geometry import Box
 from edgetrack.scene.tracking.pieces import Claim
-from edgetrack.scene.tracking.track import CARRIED_SD, Track, nested
+from edgetrack.scene.tracking.track import Track, nested
 
 EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to the blob's edge
+SURE_SD, UNSURE_SD = 0.2, 0.4  # errors of position in a crowd, in sizes: large, so that each keeps its own velocity
 CROWDED_SHARE = 0.15
 SHRINK_RATE = 0.3
 APART_SIZES = 0.7  # a gap this wide between two tracks shows that they are two objects
@@ -40,7 +41,7 @@ def share_blob(claim: Claim) -> None:
                 if abs(start - box[axis]) < EDGE_REACH * box[axis + 2]:
                     box[axis] = start
     for track, box in zip(tracks, boxes, strict=True):
-        track.place(Box(*box), CARRIED_SD)
+        track.place(Box(*box), SURE_SD if track.sure else UNSURE_SD)
         track.whole_t = track.fitted_t = track.t
     for track in tracks:
         shared = sum(track.box.shared_area(other.box) for other in tracks if other is not track)

@@ -19,6 +19,7 @@ HISTORY_S = 5.0
 MEASURED_SD = 0.04  # from a blob that is its own
 CARRIED_SD = 0.1  # from a tracker's word alone
 MAX_LEAP = 0.5  # a tracker that lands further than this from the prediction has found something else
+MAX_CROWDED_LEAP = 0.33  # in a crowd the neighbour is near; with less, those who meet and turn back swap ids
 MAX_PREDICTION_S = 0.5  # across a longer gap between frames, speed says little
 MIN_SD_PX = 0.5
 RESIZE_S = 0.12  # how soon the box follows a plausible change of size,
@@ -102,7 +103,8 @@ class Track:
             sighting = self.cascade.locate(picture, framing.to_picture(self.box), self.crowded)
             centre = framing.to_view(sighting.box).centre
             self.confidence = sighting.confidence
-            if sighting.sure and math.dist(centre, self.box.centre) < MAX_LEAP * self.size:
+            leap = MAX_CROWDED_LEAP if self.crowded else MAX_LEAP
+            if sighting.sure and math.dist(centre, self.box.centre) < leap * self.size:
                 self.sure, self.placed_by = True, sighting.tracker
                 self.box = Box.around(*centre, self.box.w, self.box.h)
 
