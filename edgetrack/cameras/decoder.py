@@ -15,8 +15,6 @@ from edgetrack.picture import Array, Frame, Picture
 
 # The formats that are used as they are, and which rows of their chroma make it 4:2:0.
 _CHROMA_ROW_STEP = {"yuv420p": 1, "yuvj420p": 1, "yuv422p": 2, "yuvj422p": 2}
-# Otherwise the converter starts a pool of threads. Older PyAV has neither the pool nor the option.
-_ONE_THREAD = {"threads": 1} if "threads" in (VideoReformatter.reformat.__doc__ or "") else {}
 
 
 class Decoded(NamedTuple):
@@ -90,8 +88,7 @@ class Decoder:
             return Frame(picture, decoded.number, decoded.t)
         if image.format.name not in _CHROMA_ROW_STEP:
             ranges = {"src_color_range": image.color_range, "dst_color_range": ColorRange.MPEG}
-            image = self._converter.reformat(image, format="yuv420p", **ranges, **_ONE_THREAD)
-            image.color_range = ColorRange.MPEG  # older PyAV leaves the source's label on it
+            image = self._converter.reformat(image, format="yuv420p", threads=1, **ranges)
         step = _CHROMA_ROW_STEP[image.format.name]
         chroma = _plane(image, 1)[::step], _plane(image, 2)[::step]
         picture = Picture(_plane(image, 0), chroma, limited_range=image.color_range != ColorRange.JPEG, rotate=rotate)

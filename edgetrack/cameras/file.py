@@ -28,7 +28,7 @@ class VideoFile:
         if path.suffix.lower() in IMAGE_SUFFIXES:
             raise InputError(f"{path} is a single image; {_ADVICE}")
         try:
-            self._container = av.open(f"file:{path}", metadata_errors="replace")
+            self._container = av.open(f"file:{path}")
         except av.FFmpegError as error:
             if isinstance(error, PermissionError):
                 raise

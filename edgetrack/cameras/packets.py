@@ -1,16 +1,13 @@
 """Compressed video before it is decoded: its timestamps, and which packets need never be."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import av
 from av.format import Flags
 
 from edgetrack.cameras.base import DEFAULT_FPS
 
-if TYPE_CHECKING:
-    Packet = av.Packet[Any]
-else:
-    Packet = av.Packet
+Packet = av.Packet[Any]
 
 MAX_FPS = 1000  # a higher rate is a format's clock tick
 MAX_GAP_SECONDS = 10.0  # a longer step, in a format that can be joined or restarted, is a clock being reset

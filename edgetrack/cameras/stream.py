@@ -96,8 +96,7 @@ class Stream:
     def _run(self, url: str, rotate: int) -> None:
         failure = "has ended; the camera may be restarting, or the URL is that of a snapshot and not of a stream"
         try:
-            timeouts = (OPEN_SECONDS, STALL_SECONDS)
-            with av.open(escaped(url), options=self._options, timeout=timeouts, metadata_errors="replace") as source:
+            with av.open(escaped(url), options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS)) as source:
                 if source.streams.video and source.streams.video[0].codec_context is not None:
                     self._receive(source, rotate)
                 else:

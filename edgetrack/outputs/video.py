@@ -25,9 +25,9 @@ class Encoder:
     def __init__(self, container: av.container.OutputContainer, size: Size, fps: float, **options: str) -> None:
         self.size, self._container = size, container
         self._stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        self._stream.width, self._stream.height = size
-        self._stream.codec_context.time_base = self._stream.time_base = Fraction(1, TICKS_PER_SECOND)
-        self._stream.codec_context.thread_count = 1
+        codec = self._stream.codec_context
+        codec.width, codec.height, codec.thread_count = *size, 1
+        codec.time_base = self._stream.time_base = Fraction(1, TICKS_PER_SECOND)
         self._stamp = -1
 
     def write(self, image: Array, t: float) -> None:

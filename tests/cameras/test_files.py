@@ -34,6 +34,7 @@ FORMS = {
     "sound-first.mp4": f"{SOUND.format(3)} {H264}",
     "longer-sound.mkv": f"{SOUND.format(9)} {H264}",
     "starts-late.mkv": f"{H264} -output_ts_offset 100",
+    "latin-1-title.avi": "-c:v mjpeg -metadata title=K\udcfcche",
     "Küche am Tor: 100%d #1.mp4": H264,
 }
 
