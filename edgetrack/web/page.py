@@ -78,7 +78,6 @@ class SetupPage:
         self._feed.show(frame, step)
 
     def close(self) -> None:
-        """The server goes last: until then, this thread and every request's may write to the pipe that wakes it."""
         self._server.trigger.pull_trigger(self._channels.clear)  # its loop ends when it has nothing to watch
         self._thread.join()
         for connection in list(self._server.active_channels.values()):

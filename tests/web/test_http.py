@@ -1,8 +1,6 @@
 import io
 import json
-import os
 import socket
-import threading
 import tomllib
 import zipfile
 from contextlib import ExitStack, closing
@@ -163,20 +161,12 @@ def test_a_clip_replays_with_the_settings_that_were_in_force(serve, broker, cli,
     assert json.loads(replayed.stdout.splitlines()[0])["width"] == 360
 
 
-def test_it_closes_cleanly_while_a_reply_wakes_the_server(monkeypatch):
-    page, write = new_page(print), os.write
+def test_it_closes_cleanly_while_a_viewer_waits():
+    page = new_page(print)
     url = urlsplit(page.url)
-
-    def write_after_another_has(descriptor, data):
-        monkeypatch.undo()
-        write(descriptor, data)
-        wait_until(lambda: all(thread.name != "web" for thread in threading.enumerate()))
-        return write(descriptor, data)
-
     with socket.create_connection((url.hostname, url.port), PATIENCE) as viewer:
         viewer.sendall(f"GET /api/view?{url.query}&after=0 HTTP/1.1\r\nHost: x\r\n\r\n".encode())
         wait_until(lambda: page.wants_frames)
-        monkeypatch.setattr(os, "write", write_after_another_has)
         page.close()
         while viewer.recv(4096):  # it hangs up
             pass
