@@ -106,7 +106,8 @@ def mean_figures(runs: list[Figures]) -> Figures:
 
 
 def table(title: str, rows: dict[str, Figures]) -> str:
-    lines = (f"  {name:16}" + "".join(f"  {k} {v:.3f}" for k, v in figures.items()) for name, figures in rows.items())
+    width = max(map(len, rows))
+    lines = (f"  {name:{width}}" + "".join(f"  {k} {v:.3f}" for k, v in row.items()) for name, row in rows.items())
     return "\n".join([title, *lines])
 
 
