@@ -1,4 +1,4 @@
-"""How the light changed: a smooth field of gain and tint, fitted so that objects do not bend it."""
+"""How the light changed: a smooth field of gain and tint, and patches on it, fitted so that objects bend neither."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import Array
+from edgetrack.scene.view import count
 
 LUMA_OFFSET = 4.0  # grey levels added before dividing, so that black cells do not dominate
 SATURATED_LUMA = 240
@@ -18,6 +19,10 @@ MATCH, LARGE_STEP = 0.03, 0.1
 STIFFNESS = 1.0  # how many cells' worth of evidence hold the field flat
 FIT_ROUNDS = 3
 OUTLIER_MEDIANS = 4
+PATCH_STEP, MIN_PATCH_SHARE = 0.1, 0.03  # patches are fitted once log gain is this far off in this share of the cells
+MIN_UNCHANGED_CELLS = 8
+PATCH_SIGMAS_CELLS = (4.0, 1.5)  # the first reaches behind objects, and the second follows the patch's edge
+PATCH_STIFFNESS = 0.05  # with less evidence than this nearby, the light stays as it was
 
 
 class Relighting(NamedTuple):
@@ -67,6 +72,26 @@ def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | No
         return None
     field = field.astype(np.float32).reshape(3, *free.shape)
     return Relighting(np.exp(field[0]), field[1:])
+
+
+def fit_patches(seen: Array, expected: Array, smooth: Array) -> Relighting | None:
+    """What the field missed, such as a cloud's shadow, from cells of luma. None if that is next to nothing.
+
+    It spreads from the `smooth` cells to the rest, so that the background behind an object keeps up with the light.
+    """
+    log_gain = np.log((seen + LUMA_OFFSET) / (np.clip(expected, 0, 255) + LUMA_OFFSET))
+    smooth = smooth & (seen < SATURATED_LUMA)
+    if count(smooth & (np.abs(log_gain) > PATCH_STEP)) < MIN_PATCH_SHARE * smooth.size:
+        return None
+    # The inside of a plain object is smooth too, but its outline parts it from every cell that is lit as before.
+    regions, labels = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
+    unchanged = np.bincount(labels[smooth & (np.abs(log_gain) < MATCH)], minlength=regions)
+    weights = (unchanged >= MIN_UNCHANGED_CELLS).take(labels.astype(np.intp)).astype(np.float32)
+    field = np.zeros_like(weights)
+    for sigma in PATCH_SIGMAS_CELLS:
+        evidence, weight = (cv2.GaussianBlur(plane, (0, 0), sigma) for plane in (weights * (log_gain - field), weights))
+        field += evidence / (weight + PATCH_STIFFNESS)
+    return Relighting(np.exp(field), np.zeros((2, *field.shape), np.float32))
 
 
 def _misfit(residuals: Array) -> Array:

@@ -11,7 +11,7 @@ from edgetrack.picture import Array, Picture
 from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.subtraction.foreground import Foreground, find_foreground
 from edgetrack.scene.subtraction.health import is_another_scene, is_blind
-from edgetrack.scene.subtraction.lighting import fit_relighting
+from edgetrack.scene.subtraction.lighting import fit_patches, fit_relighting
 from edgetrack.scene.subtraction.look import Look
 from edgetrack.scene.subtraction.shake import find_shift, slide
 from edgetrack.scene.view import Framing, View, above, cells, count, paint, tiles
@@ -99,8 +99,9 @@ class Subtractor:
     def learn(self, look: Look, objects: list[Box]) -> None:
         foreground, t = look.foreground, look.t
         age = t - self._started_t
+        hidden = paint(self.framing.size, objects, OBJECT_MARGIN_PX)
+        self._follow_patches(foreground, hidden)
         if t - self._learned_t >= min(LEARN_INTERVAL_S, YOUNG_LEARN_SHARE * age):
-            hidden = paint(self.framing.size, objects, OBJECT_MARGIN_PX)
             flicker = [_flicker(*pair) for pair in zip(self._earlier_distances, foreground.distances, strict=True)]
             seconds = min(t - self._learned_t, 2 * LEARN_INTERVAL_S)
             self.background.learn(foreground.view, flicker, foreground.changed, hidden, seconds)
@@ -128,6 +129,13 @@ class Subtractor:
         if steps.max() > MIN_GAIN_CHANGE or np.abs(change.tint).max() > MIN_TINT:
             self.background.relight(change, view)
         return float(steps.mean())
+
+    def _follow_patches(self, foreground: Foreground, hidden: Array) -> None:
+        # Even the faintest body has an outline, where light has none.
+        outlined = hidden | foreground.mask | foreground.stirring | (foreground.sharp & foreground.changed)
+        seen = cells(foreground.view.luma).astype(np.float32)
+        if change := fit_patches(seen, self.background.light_reference[0], cells(outlined) == 0):
+            self.background.relight(change, foreground.view)
 
     def _steadied(self, view: View, hidden: Array, t: float) -> View:
         shift = find_shift(view.luma, self.background.luma, cells(hidden) == 0)
