@@ -9,10 +9,10 @@ import pytest
 
 from edgetrack import Frame, Picture, Pipeline
 from edgetrack.cameras import open_camera
+from scripts.lib.conditions import clouds, night
 from tests.harness.videos import frames_of
-from tests.scene.stage import HEIGHT, WIDTH, lit, mottle
+from tests.scene.stage import HEIGHT, WIDTH, lit
 
-CLOUDS = mottle(2, 5 * WIDTH, HEIGHT, 100)
 SETTLE_S, ARRIVAL_S, DEPARTURE_S = 2, 1, 2
 OBJECTS = {
     "cdnet-canoe": 1,
@@ -31,16 +31,6 @@ def altered(frame, effect):
     image = frame.picture.bgr((WIDTH, HEIGHT)).astype(np.float32)
     effect(image, frame.t)
     return Frame(Picture.from_array(image.clip(0, 255).astype(np.uint8)), frame.index, frame.t)
-
-
-def night(image, t):
-    noise = np.random.default_rng(round(t * 1000)).normal(0, 3, (HEIGHT, WIDTH, 1))
-    image[:] = image.mean(axis=2, keepdims=True) * 0.3 + noise
-
-
-def clouds(image, t):
-    left = round(20 * t)
-    image *= 0.78 + 0.28 * np.tanh(1.5 * CLOUDS[:, left : left + WIDTH])
 
 
 def watch(folder, start_s=0.0, effect=None):
@@ -78,7 +68,9 @@ def test_presence_follows_the_labels(shared, clip, effect):
     assert np.mean(occupied or [True]) >= 0.98
 
 
-@pytest.mark.parametrize(("clip", "index"), [("sbi-ibmtest2", 74), ("wallflower-wavingtrees", 253)])
+@pytest.mark.parametrize(
+    ("clip", "index"), [("sbi-ibmtest2", 74), ("wallflower-wavingtrees", 253), ("sbi-hallandmonitor", 265)]
+)
 def test_someone_who_comes_close_and_keeps_quite_still_is_kept(shared, clip, index):
     pipeline = Pipeline()
     camera = open_camera(str(shared / "footage/scenes" / clip / "video.mp4"), live=False)
@@ -99,6 +91,30 @@ def test_a_reader_who_is_there_from_the_start_is_found_and_kept(shared):
     occupied = [step.state.presence.occupied for step in steps]
     assert occupied.index(True) < len(steps) / 2
     assert all(occupied[occupied.index(True) :])
+
+
+@pytest.mark.parametrize(
+    ("clip", "start_s"), [("derived-office-night", 63), ("derived-office-lights", 89.9), ("intel-one-by-one", 131.8)]
+)
+def test_someone_who_stood_before_clutter_at_the_start_leaves_no_ghost(shared, clip, start_s):
+    camera, pipeline, next_t = (
+        open_camera(str(shared / "footage/scenes" / clip / "video.mp4"), live=False),
+        Pipeline(),
+        start_s,
+    )
+    while frame := camera.read(next_t):
+        last, next_t = frame, pipeline.step(frame).next_t
+    camera.close()
+    for look in range(1, 4 * 20):
+        pipeline.step(Frame(last.picture, last.index + look, last.t + look / 4))
+    assert pipeline.state.presence.occupied is False
+
+
+def test_walkers_keep_tight_boxes_under_patchy_cloud(shared):
+    steps = watch(shared / "footage/scenes/pets09-s2l1", effect=clouds)
+    shares = [seen.box.area / (WIDTH * HEIGHT) for _, step in steps for seen in step.state.objects]
+    assert len(shares) > 3500
+    assert np.percentile(shares, 99) < 0.04
 
 
 def test_each_tracker_of_the_cascade_carries_walkers(shared):

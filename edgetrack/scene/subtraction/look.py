@@ -9,7 +9,7 @@ from edgetrack.picture import Picture
 from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.subtraction.blobs import Blob, fill
 from edgetrack.scene.subtraction.foreground import Foreground
-from edgetrack.scene.subtraction.substance import Substance, judge
+from edgetrack.scene.subtraction.substance import Substance, judge, own_outline_share
 from edgetrack.scene.view import Framing, paint, region
 
 STIRRING_SHARE = 0.01  # of an object's pixels
@@ -28,6 +28,9 @@ class Look(NamedTuple):
 
     def judge(self, blob: Blob) -> Substance:
         return judge(blob, self.foreground, self.background)
+
+    def own_outline_share(self, blob: Blob) -> float:
+        return own_outline_share(blob, self.foreground, self.background)
 
     def stirs(self, blobs: list[Blob]) -> bool:
         least = max(STIRRING_SHARE * sum(blob.area for blob in blobs), MIN_STIRRING_PX)

@@ -10,7 +10,7 @@ from edgetrack.picture import Array
 from edgetrack.scene.subtraction.background import Background
 from edgetrack.scene.subtraction.blobs import Blob
 from edgetrack.scene.subtraction.foreground import Foreground
-from edgetrack.scene.view import count, detail, edges, log_luma, region
+from edgetrack.scene.view import count, detail, edges, log_luma, region, softened
 
 GHOST_EDGE_SHARE = 0.7  # its outline is in the background, and less than this share of it in the view
 THING_EDGE_SHARE = 0.9
@@ -25,7 +25,9 @@ SAME_TEXTURE_CORRELATION = 0.7
 JITTER_PX, SWAY_PX = 2, 12
 SETTLED_AGE_S = 3.0
 DISPLACED_CORRELATION = 0.85
-FADE_PX, FADE_SHARE = 3, 0.5
+FADE_PX, FADE_SHARE = 3, 0.5  # light keeps this share of its change in a rim this wide outside its outline
+ACROSS_PX = 2  # from the outline to either side of it
+TIED_STEPS = 2  # of the log table
 _MARGIN_PX = 2
 _RIM = np.ones((3, 3), np.uint8)
 
@@ -34,7 +36,7 @@ Substance = Literal["distinct", "thing", "unclear", "ghost", "light"]
 
 def judge(blob: Blob, foreground: Foreground, background: Background) -> Substance:
     where = region(blob.box, _MARGIN_PX)
-    outline = blob.outline - (where[1].start, where[0].start)
+    outline = _outline_in(blob, where)
     on_outline = outline[:, 0, 1], outline[:, 0, 0]
 
     def strength(plane: Array) -> float:
@@ -58,14 +60,34 @@ def judge(blob: Blob, foreground: Foreground, background: Background) -> Substan
     return "thing" if seen > THING_EDGE_SHARE * expected else "unclear"
 
 
+def own_outline_share(blob: Blob, foreground: Foreground, background: Background) -> float:
+    """How much of the outline is a greater step in the view than in the background. A ghost owns under half.
+
+    Each point has one vote, so neither one stark edge that a ghost has uncovered nor noise can sway it.
+    """
+    where = region(blob.box, ACROSS_PX + 1)
+    luma, *chroma = (plane[where] for plane in foreground.view)
+    points = _outline_in(blob, where)[:, 0, ::-1]  # rows and columns
+    along = np.roll(points, ACROSS_PX, axis=0) - np.roll(points, -ACROSS_PX, axis=0)
+    across = (along[:, ::-1] * (0.5, -0.5)).round().astype(int)
+    inner, outer = (np.ravel_multi_index((points + side).T, luma.shape, mode="clip") for side in (across, -across))
+
+    def steps(*planes: Array) -> Array:
+        pixels = softened(np.dstack(planes).astype(np.float32)).reshape(-1, 3)
+        return np.abs(pixels[inner] - pixels[outer]) @ (1, CHROMA_EDGE_WEIGHT, CHROMA_EDGE_WEIGHT)
+
+    lead = steps(log_luma(luma), *chroma) - steps(background.log_luma[where], *background.chroma[:, *where])
+    own, other = count(lead > TIED_STEPS), count(lead < -TIED_STEPS)
+    return (own + 0.5) / (own + other + 1)
+
+
 def fades_out(blob: Blob, foreground: Foreground, background: Background) -> bool:
     """Whether much the same change goes on outside the outline, as with a cloud's shadow.
 
     It averages along the outline, so it holds on water and leaves too, where every change has sharp edges.
     """
     where = region(blob.box, FADE_PX + 1)
-    body = np.zeros_like(foreground.mask[where])
-    cv2.drawContours(body, [blob.outline], -1, (255,), cv2.FILLED, offset=(-where[1].start, -where[0].start))
+    body = _filled(_outline_in(blob, where), foreground.mask[where])
     inside = cv2.subtract(body, cv2.erode(body, _RIM, iterations=FADE_PX))
     outside = cv2.subtract(cv2.dilate(body, _RIM, iterations=FADE_PX), cv2.dilate(body, _RIM))
     change = cv2.subtract(foreground.view.luma[where], background.luma[where], dtype=cv2.CV_32F)
@@ -87,10 +109,18 @@ def is_displaced_background(box: Box, foreground: Foreground, background: Backgr
     return float(cv2.matchTemplate(around, seen, cv2.TM_CCOEFF_NORMED).max()) > DISPLACED_CORRELATION
 
 
+def _outline_in(blob: Blob, where: tuple[slice, slice]) -> Array:
+    return blob.outline - (where[1].start, where[0].start)
+
+
+def _filled(outline: Array, like: Array) -> Array:
+    """1 inside the outline, in a plane of the same size as `like`."""
+    return cv2.drawContours(np.zeros_like(like), [outline], -1, (1,), cv2.FILLED)
+
+
 def _shows_through(outline: Array, seen: Array, expected: Array) -> bool:
     """Whether the background's pattern is still there inside the outline."""
-    interior = np.zeros_like(seen)
-    cv2.drawContours(interior, [outline], -1, (1,), cv2.FILLED)
+    interior = _filled(outline, seen)
     inside = cv2.erode(interior, _RIM, iterations=1 if count(interior) < SMALL_AREA_PX else 2).view(bool)
     if np.count_nonzero(inside) < MIN_INTERIOR_PX:
         return False

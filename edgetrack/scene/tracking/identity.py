@@ -11,6 +11,7 @@ RETURN_S = 10.0
 MAX_REMEMBERED = 100
 NEAR_SIZES = 1.5  # it must come back this close to where it was last seen,
 WANDER_SIZES_PER_S, MAX_WANDER_SIZES = 1.0, 2.0  # plus what it could have covered unseen
+REENTRY_PX = 90  # however large it is, what left the picture comes back by the same way
 # Whoever comes in where another went out, by the picture's edge or by a door, is often someone else.
 HIDDEN_S = 2.5  # longer than it takes to pass behind something
 HIDDEN_LIKENESS, AWAY_LIKENESS, LEFT_LIKENESS = 0.6, 0.8, 0.9
@@ -36,7 +37,10 @@ class Identities:
         best, best_score = None, 0.0
         for old, reason in [*self._gone.values(), *((old, "hidden") for old in unseen)]:
             absent_s = max(track.born_t - old.seen_t, 0)
-            distance = math.dist(old.history[-1][1].centre, track.origin.centre) / max(old.size, track.size)
+            distance_px = math.dist(old.history[-1][1].centre, track.origin.centre)
+            if reason == "left" and distance_px > REENTRY_PX:
+                continue
+            distance = distance_px / max(old.size, track.size)
             reach = NEAR_SIZES + min(WANDER_SIZES_PER_S * absent_s, MAX_WANDER_SIZES)
             like = likeness(old.signature, track.signature)
             score = like - DISTANCE_PENALTY * distance

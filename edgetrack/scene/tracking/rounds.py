@@ -64,7 +64,9 @@ class Tracking:
     def _without_ghosts(self, look: Look) -> list[Blob]:
         """Ghosts become background at once, before a track can mistake one for its object."""
         resting = [
-            track.box for track in self._roster.tracks if track.is_still or (track.is_slow and track.rest.is_trusted)
+            track.box
+            for track in self._roster.tracks
+            if track.is_still or (track.is_slow and track.rest.is_trusted and not track.may_be_ghost)
         ]
         blobs: list[Blob] = []
         ghosts: list[Blob] = []

@@ -29,6 +29,8 @@ AREA_RATE = 0.3
 YOUNG_S = 1.0
 STILL_S = 2.0
 SLOW_SIZES_PER_S = 0.5
+GHOST_DOUBT_S = 15.0  # after its last step
+HOME_REACH_SIZES, AT_HOME_SHARE = 0.3, 0.8
 
 
 class Glimpse(NamedTuple):
@@ -45,6 +47,7 @@ class Track:
     def __init__(self, box: Box, area: float, t: float) -> None:
         self.id = 0
         self.box = self.origin = box
+        self._home = box  # all that it covered while it was near its origin, which may be only a head or a hand
         self.area = area  # pixels of foreground
         self.motion = MotionFilter(box.centre, self.size)
         self.cascade: Cascade | None = None
@@ -84,6 +87,12 @@ class Track:
     @property
     def is_slow(self) -> bool:
         return math.hypot(self.motion.vx, self.motion.vy) < SLOW_SIZES_PER_S * self.size
+
+    @property
+    def may_be_ghost(self) -> bool:
+        """Whether it may have stayed behind on the hole that something left in the background."""
+        at_home = self.box.shared_area(self._home) > AT_HOME_SHARE * self.box.area
+        return at_home and self.t - self.rest.since_t < GHOST_DOUBT_S
 
     def describe(self, framing: Framing) -> TrackedObject:
         (sx, sy), (columns, rows) = framing.scale, framing.size
@@ -137,6 +146,8 @@ class Track:
     def place(self, box: Box, error: float) -> None:
         self.motion.correct(box.centre, max(error * self.size, MIN_SD_PX))
         self.box = box
+        if max(box.gaps(self.origin)) < HOME_REACH_SIZES * self.size:
+            self._home = self._home.joined(box)
         self.seen_t = self._measured_t = self.t
         self.history.append((self.t, box))
         while self.t - self.history[0][0] > HISTORY_S:

@@ -33,6 +33,7 @@ MAX_RESHAPING = 1.3  # of its length; edges that move because a small blob broke
 SEARCH_MARGIN_PX = 2
 MIN_PROGRESS = 0.3  # of the box's travel
 MAX_MISMATCH = 0.6  # of the mismatch where it was
+# A journey takes at least this long, and covers at least these pixels and widths.
 JOURNEY_S, JOURNEY_SIGHTINGS, JOURNEY_WAYPOINTS = 1.0, 6, 4
 JOURNEY_PX, JOURNEY_WIDTHS = 12.0, 0.7
 JOURNEY_GROWTH = 5.0  # of area; past it, the centre moved because a speck spread

@@ -21,6 +21,9 @@ SIGNATURE_RATE = 0.3
 SIGNATURE_INTERVAL_S = 0.35
 SETTLED_S = 0.5  # how long a track must hold still before it is asked whether it is a ghost
 LIGHT_VERDICTS = 4  # in a row, to end a track that is otherwise trusted
+# Someone who is partly in the background owns about half of their outline, and so does the hole that they leave.
+HOLLOW_OUTLINE_SHARE, GHOST_OUTLINE_SHARE = 0.62, 0.4
+TRACE_OUTLINE_SHARE = 0.55  # dust has no more than this
 PREDICT_S = 1.2
 EDGE_PREDICT_S = 0.3
 FADED_S = 20.0  # how long its trackers may hold a still object that dim light has hidden
@@ -153,12 +156,20 @@ def _is_scrap(track: Track, claim: Claim, look: Look) -> bool:
 def _is_trace(track: Track, claim: Claim, look: Look) -> bool:
     """Whether a traveller has gone on unseen, and its track has stopped on the dust or glare behind it."""
     stopping = track.is_slow and track.rest.is_settling(look.t)
-    return stopping and track.rest.is_trace and look.judge(claim.blobs[0]) not in ("distinct", "thing")
+    if stopping and track.rest.is_speck and look.framing.touches(claim.box):
+        return True
+    return stopping and track.rest.is_trace and look.own_outline_share(claim.blobs[0]) < TRACE_OUTLINE_SHARE
 
 
 def _is_insubstantial(track: Track, claim: Claim, look: Look) -> bool:
     """Whether a track has come to rest on a ghost or a patch of light."""
-    if look.t - track.rest.stirred_t <= SETTLED_S:
+    quiet = look.t - track.rest.stirred_t > SETTLED_S
+    if (quiet or track.is_still) and track.may_be_ghost:
+        own_share = look.own_outline_share(claim.blobs[0])
+        track.rest.is_hollow = own_share < HOLLOW_OUTLINE_SHARE
+        if quiet and own_share < GHOST_OUTLINE_SHARE:
+            return True
+    if not quiet:
         return False
     substance = look.judge(claim.blobs[0])
     track.doubts = track.doubts + 1 if substance == "light" else 0

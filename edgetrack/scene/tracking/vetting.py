@@ -9,7 +9,7 @@ import cv2
 from edgetrack.geometry import Box, Point
 from edgetrack.scene.subtraction.blobs import SHADOW_TOP
 from edgetrack.scene.subtraction.look import Look
-from edgetrack.scene.subtraction.substance import fades_out, is_displaced_background
+from edgetrack.scene.subtraction.substance import Substance, fades_out, is_displaced_background
 from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.tracking.travel import carried_its_looks, journeyed, looms, set_out, shifted
@@ -68,14 +68,14 @@ class Vetting:
 
     def passes(self, candidate: Track, claim: Claim, objects: Sequence[Track], look: Look) -> bool:
         """The cheap tests come first."""
-        framing = look.framing
-        brief = journeyed(candidate, 1.0) is None
-        if brief and set_out(candidate, framing, 1.0, distinct=True) is None and not looms(candidate, 1.0):
+        framing, journey_t = look.framing, journeyed(candidate, 1.0)
+        if journey_t is None and set_out(candidate, framing, 1.0, distinct=True) is None and not looms(candidate, 1.0):
             return False
         if not self.allows(candidate.box, framing) or self._size_is_unknown(candidate, framing):
             return False
         caution = self._caution(candidate)
-        journey_t = journeyed(candidate, caution)
+        if caution > 1:
+            journey_t = journeyed(candidate, caution)
         if _is_thread(claim) and (journey_t is None or not _is_speck(claim)):
             return False
         if math.hypot(*framing.shift) > WILD_SHAKE_PX and claim.area < OBVIOUS_AREA_PX:
@@ -85,13 +85,8 @@ class Vetting:
             for other in objects
             if other not in candidate.strangers and max(other.box.gaps(candidate.box)) < BESIDE_SIZES * other.size
         ]
-        substance = look.judge(claim.blobs[0])
-        if fades_out(claim.blobs[0], look.foreground, look.background):
-            substance = "light"
-        candidate.doubts += DOUBTS[substance]
-        if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
-            return False
-        if is_displaced_background(candidate.box, look.foreground, look.background):
+        substance = _substance(candidate, claim, neighbours, look)
+        if substance is None:
             return False
         noisy = substance == "unclear" or look.warming_up or any(framing.shift)
         if neighbours or (noisy and claim.area < OBVIOUS_AREA_PX):
@@ -113,6 +108,16 @@ class Vetting:
             for t, place, area in self._failures
         )
         return min(1 + CAUTION_PER_FAILURE * alike, MAX_CAUTION)
+
+
+def _substance(candidate: Track, claim: Claim, neighbours: Sequence[Track], look: Look) -> Substance | None:
+    """None for light, a ghost, a shadow or the background out of place. Each verdict counts in its `doubts`."""
+    blob, planes = claim.blobs[0], (look.foreground, look.background)
+    substance = "light" if fades_out(blob, *planes) else look.judge(blob)
+    candidate.doubts += DOUBTS[substance]
+    if substance in ("light", "ghost") or candidate.doubts > 0 or _is_shadow(candidate.box, neighbours, look):
+        return None
+    return None if is_displaced_background(candidate.box, *planes) else substance
 
 
 def _has_travelled(
