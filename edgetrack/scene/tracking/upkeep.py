@@ -7,7 +7,7 @@ from edgetrack.scene.tracking.appearance import blend, signature
 from edgetrack.scene.tracking.pieces import Claim
 from edgetrack.scene.tracking.rest import PAUSE_S
 from edgetrack.scene.tracking.roster import Roster
-from edgetrack.scene.tracking.track import CARRIED_SD, Track, nested
+from edgetrack.scene.tracking.track import CARRIED_SD, STILL_S, Track, nested
 from edgetrack.scene.view import count, region
 from edgetrack.settings.detection import Detection
 
@@ -81,7 +81,8 @@ class Upkeep:
         absent_s, last = look.t - track.seen_t, track.history[-1][1]
         if not look.light_switched and count(look.foreground.stirring[region(last)]) > VANISHING_SHARE * track.area:
             track.rest.stirred_t = look.t
-        if track.is_still and track.sure and track.rest.stirred_t <= track.seen_t and absent_s < FADED_S:
+        faded = track.seen_t - track.rest.since_t > STILL_S and track.rest.stirred_t <= track.seen_t
+        if faded and track.sure and track.box.overlap(last) > DRIFTED_OVERLAP and absent_s < FADED_S:
             track.trust_tracker()
             return
         visible = look.framing.visible_share(track.box)
