@@ -15,6 +15,7 @@ from edgetrack.scene.tracking.vetting import Vetting
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 
+CARRIED_VISIBLE_SHARE = 0.7  # with less of its box in the picture, an object may be about to leave
 GHOST_STIRRING_SHARE = 0.03
 URGENT_S = 0.5  # a new candidate is looked at more often for this long, so that `found` comes quickly
 
@@ -35,11 +36,11 @@ class Tracking:
     def carry_alone(self, picture: Picture, framing: Framing, t: float) -> bool:
         """Follow the objects with their trackers. False if that is not enough, and `update` is needed."""
         objects = self._roster.confirmed
-        if not objects or any(track.is_young for track in self._roster.tracks):
+        if not objects or len(objects) < len(self._roster.tracks):  # a candidate has no tracker
             return False
         for track in objects:
             track.carry(picture, framing, t)
-            if not track.sure or framing.touches(track.box):
+            if not track.sure or framing.visible_share(track.box) < CARRIED_VISIBLE_SHARE:
                 return False
         for track in objects:
             track.trust_tracker()
