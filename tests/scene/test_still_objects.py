@@ -125,6 +125,13 @@ def test_someone_who_walks_off_from_the_first_frame_leaves_no_ghost():
     assert run.story == "+1 -1:left"
 
 
+@pytest.mark.parametrize(("parked_x", "gone_x"), [(-30, -100), (-30, 330), (120, 330)])
+def test_a_car_that_was_background_leaves_no_ghost_when_it_drives_off(parked_x, gone_x):
+    car = Actor(sprite(BLUE, 90, 40), [(0, parked_x, 150), (25, parked_x, 150), (30, gone_x, 150)])
+    run = Stage([car]).play(34)
+    assert run.occupied[-1] is False
+
+
 def test_a_restart_does_not_call_an_occupied_room_clear():
     run = Stage([typist(90)]).play(30, was_occupied=True)
     assert False not in run.occupied

@@ -10,6 +10,7 @@ from edgetrack.scene.tracking import crowds
 from edgetrack.scene.tracking.association import associate
 from edgetrack.scene.tracking.candidates import SIZE_SHARE, Candidates
 from edgetrack.scene.tracking.roster import Roster
+from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.tracking.upkeep import Upkeep
 from edgetrack.scene.tracking.vetting import Vetting
 from edgetrack.scene.view import Framing
@@ -17,6 +18,7 @@ from edgetrack.settings.detection import Detection
 
 CARRIED_VISIBLE_SHARE = 0.7  # with less of its box in the picture, an object may be about to leave
 GHOST_STIRRING_SHARE = 0.03
+PROVEN_AGE_S = 15.0  # a younger background may hold someone who stood at its edge
 URGENT_S = 0.5  # a new candidate is looked at more often for this long, so that `found` comes quickly
 
 
@@ -64,18 +66,14 @@ class Tracking:
 
     def _without_ghosts(self, look: Look) -> list[Blob]:
         """Ghosts become background at once, before a track can mistake one for its object."""
-        resting = [
-            track.box
-            for track in self._roster.tracks
-            if track.is_still or (track.is_slow and track.rest.is_trusted and not track.may_be_ghost)
-        ]
+        bodies = [track.box for track in self._roster.tracks if _is_beyond_doubt(track, look)]
         blobs: list[Blob] = []
         ghosts: list[Blob] = []
         for blob in find_blobs(look.foreground):
             suspect = (
                 blob.stirring <= GHOST_STIRRING_SHARE * blob.area
                 and look.framing.share(blob.box) > SIZE_SHARE * self._settings.min_size
-                and not any(box.shared_area(blob.box) for box in resting)
+                and not any(box.shared_area(blob.box) for box in bodies)
             )
             (ghosts if suspect and look.judge(blob) == "ghost" else blobs).append(blob)
         if ghosts:
@@ -105,3 +103,9 @@ class Tracking:
             roster.end(sitter, "absorbed")
         if sitters.tracks:
             sitters.expected = False
+
+
+def _is_beyond_doubt(track: Track, look: Look) -> bool:
+    """Whether nothing in its box may be taken for a ghost, as a plain shirt in front of clutter would be."""
+    came_in = bool(track.id) and look.framing.touches(track.origin) and look.background.age_s > PROVEN_AGE_S
+    return came_in or track.is_still or (track.is_slow and track.rest.is_trusted and not track.may_be_ghost)
