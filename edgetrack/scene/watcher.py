@@ -20,7 +20,7 @@ IDLE_INTERVAL_S = 0.24
 BUSY_INTERVAL_S = 0.14
 URGENT_INTERVAL_S = 0.095
 # Between background subtractions, while:
-DETECT_INTERVAL_S = 0.24  # objects are apart and every tracker is sure
+DETECT_INTERVAL_S = 0.29  # objects are apart and every tracker is sure
 STILL_DETECT_INTERVAL_S = 0.7  # nothing changes but inside the boxes of still objects, or someone is searched for
 QUIET_DETECT_INTERVAL_S = 4.0  # nothing changes at all
 FAULT_S = 1.0  # a fault must last this long, as someone may only be passing close to the lens
