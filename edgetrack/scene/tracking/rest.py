@@ -99,7 +99,7 @@ class Rest:
         if self.is_trusted:
             return t - self.stirred_t > still_timeout
         waving_about = (self.is_hollow or not self.arrived) and self._paused_colours is None  # as a curtain does
-        if waving_about and t - self._born_t > LEFTOVER_S + UNTRAVELLED_S:
+        if waving_about and t - (self.since_t if self.arrived else self._born_t) > LEFTOVER_S + UNTRAVELLED_S:
             return True
         substantial = self._steps and (self.arrived or self._travel_area > SUBSTANTIAL_AREA_PX)
         return t - self.stirred_t > min(LEFTOVER_S if substantial else UNTRAVELLED_S, still_timeout)
