@@ -73,7 +73,8 @@ def test_a_server_that_dies_or_freezes_is_an_error_and_leaves_no_thread(tmp_path
         camera.read(0)
         getattr(server, fault)()
         with pytest.raises(CameraError):
-            list(frames_of(camera))
+            for frame in frames_of(camera):
+                assert frame.t < 60, "the stream goes on"
     wait_until(lambda: "stream" not in [thread.name for thread in threading.enumerate()])
 
 
