@@ -7,16 +7,18 @@ if TYPE_CHECKING:
     from edgetrack.geometry import Box
     from edgetrack.picture import Frame, Picture
     from edgetrack.pipeline import Pipeline
+    from edgetrack.sighting import Sighting
     from edgetrack.trackers import create_tracker
 
 __version__ = "0.1.0"
-__all__ = ["Box", "Frame", "Picture", "Pipeline", "create_tracker"]
+__all__ = ["Box", "Frame", "Picture", "Pipeline", "Sighting", "create_tracker"]
 
 _MODULE_OF = {
     "Box": "geometry",
     "Frame": "picture",
     "Picture": "picture",
     "Pipeline": "pipeline",
+    "Sighting": "sighting",
     "create_tracker": "trackers",
 }
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
+from edgetrack.sighting import Label
 
 Event = dict[str, Any]  # one flat JSON object
 Health = Literal["ok", "missing", "blind", "moved"]
@@ -50,6 +51,10 @@ class TrackedObject(NamedTuple):
     still: bool
     tracker: str  # a tracker's name, "detection" or "predicted"
     origin: Box  # where it was first seen on this visit, before it was confirmed
+    label: Label | None = None
+    label_score: float = 0.0
+    detail: str | None = None  # the detector's own class, such as "dog"
+    parked: bool = False  # a vehicle that counts only in the zones that are kept for vehicles
 
 
 class Presence(NamedTuple):

@@ -145,3 +145,4 @@ class Frame:
     picture: Picture
     index: int  # the source's own count from 0, skipped frames included
     t: float  # seconds of video; never goes back
+    damaged: bool = False  # the decoder had to guess at part of it

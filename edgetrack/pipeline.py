@@ -33,7 +33,7 @@ class Pipeline:
         """`totals` and `was_occupied` carry on from an earlier run."""
         detection = detection or Detection()
         self._places = Places(shapes or Shapes(), totals or {}, detection.occupancy_hold)
-        self._watcher = Watcher(detection, self._masked, was_occupied=was_occupied)
+        self._watcher = Watcher(detection, self._places, was_occupied=was_occupied)
         self._follower: Follower | None = None
         self._paused = False
         self._moment = Moment(0, 0.0, 0, 0)
@@ -48,6 +48,7 @@ class Pipeline:
         resized = self.state.width > 0 and size != (self.state.width, self.state.height)
         events = self._start_over("camera") if resized else []
         self._moment = Moment(frame.index, frame.t, *size)
+        self._places.fit_to(*size)
         step = self._tell(self._look(frame), announce=resized)
         return step._replace(events=events + step.events) if events else step
 
@@ -180,9 +181,6 @@ class Pipeline:
     @property
     def _known(self) -> bool:
         return self.state.presence.occupied is not None
-
-    def _masked(self, box: Box) -> bool:
-        return self._places.masked(box, self._moment.width, self._moment.height)
 
     def _step(self, events: list[Event], next_t: float, report: Report | None = None) -> Step:
         self.state = State(

@@ -56,7 +56,7 @@ class Follower:
         box = self._box if found else Box.around(motion.x, motion.y, self._box.w, self._box.h)
         visible = box.clipped(picture.width, picture.height)
         if self._present and visible.area and frame.t - self._seen_t <= COAST_S:
-            placed_by = self._tracker.sighting.tracker if found else "predicted"
+            placed_by = self._tracker.estimate.tracker if found else "predicted"
             still = math.hypot(motion.vx, motion.vy) < POSITION_SD * size
             confidence = self._tracker.confidence
             target = TrackedObject(self.id, visible, confidence, motion.vx, motion.vy, still, placed_by, self._origin)

@@ -1,12 +1,14 @@
 """Watching a scene from a fixed camera: how hard to look at each frame, and what to do when the camera is at fault."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from edgetrack.events import Health
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Frame
 from edgetrack.scene.report import Report
+from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.subtraction.gate import Gate
 from edgetrack.scene.subtraction.health import is_blind
 from edgetrack.scene.subtraction.subtractor import Fault, Subtractor
@@ -14,6 +16,10 @@ from edgetrack.scene.tracking.roster import Roster
 from edgetrack.scene.tracking.rounds import Tracking
 from edgetrack.scene.view import Framing, View
 from edgetrack.settings.detection import DEFAULT_SENSITIVITY, Detection
+from edgetrack.sighting import Sighting
+
+if TYPE_CHECKING:
+    from edgetrack.detector.network import Detector
 
 # Between frames that are looked at; each is a little short of a round figure, so that jitter costs no frame.
 IDLE_INTERVAL_S = 0.24
@@ -28,10 +34,18 @@ SENSITIVITY_PER_HALVING = 40  # of the thresholds
 
 
 class Watcher:
-    def __init__(self, settings: Detection, masked: Callable[[Box], bool], *, was_occupied: bool) -> None:
+    def __init__(
+        self,
+        settings: Detection,
+        rules: PlaceRules,
+        *,
+        was_occupied: bool,
+        detector: "Detector | None" = None,
+        parked: Sequence[Box] = (),
+    ) -> None:
         self.sensitivity = settings.sensitivity
         self._roster = Roster(was_occupied=was_occupied)
-        self._tracking = Tracking(self._roster, settings, masked)
+        self._tracking = Tracking(self._roster, settings, rules.masked)
         self._subtraction: Subtractor | None = None
         self._gate: Gate | None = None
         self._mask: Array | None = None
@@ -57,7 +71,7 @@ class Watcher:
         self._roster.remove(next(track for track in self._roster.objects if track.id == object_id))
         self._gate = None
 
-    def look(self, frame: Frame) -> Report:
+    def look(self, frame: Frame, sightings: Sequence[Sighting] | None = None) -> Report:
         self._roster.losses = {}
         if self._subtraction is None or self._health == "blind":
             self._open_eyes(frame)

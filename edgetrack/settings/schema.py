@@ -45,6 +45,17 @@ class CameraSettings(Section):
         return degrees
 
 
+class DetectorSettings(Section):
+    enabled: bool = True
+    model: UserPath | None = None
+
+
+class HistorySettings(Section):
+    days: float = Field(30, ge=0, le=3650)
+    pictures: bool = False
+    clips: bool = False
+
+
 class MqttSettings(Section):
     host: str = ""
     port: int | None = Field(None, ge=1, le=65535)
@@ -98,6 +109,8 @@ class Settings(Shapes):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     camera: CameraSettings = CameraSettings()
     detection: Detection = Detection()
+    detector: DetectorSettings = DetectorSettings()
+    history: HistorySettings = HistorySettings()
     mqtt: MqttSettings = MqttSettings()
     web: WebSettings = WebSettings()
 

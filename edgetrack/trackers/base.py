@@ -6,7 +6,7 @@ from edgetrack.geometry import Box
 from edgetrack.picture import Picture
 
 
-class Sighting(NamedTuple):
+class Estimate(NamedTuple):
     """A tracker's best guess at where its target is."""
 
     box: Box
@@ -19,7 +19,7 @@ class Sighting(NamedTuple):
 class Method(Protocol):
     """Built from a picture and the target's box in it."""
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         """Search around `expected`, at about its size. Nothing is learned."""
 
     def learn(self, picture: Picture, box: Box) -> None:

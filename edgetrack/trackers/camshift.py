@@ -8,7 +8,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.base import Estimate
 from edgetrack.trackers.colours import ColourModel, colour_bins
 from edgetrack.trackers.confidence import SURE, Confidence
 
@@ -28,7 +28,7 @@ _SIDE = TARGET_PX + 2 * MARGIN_PX
 _START = (MARGIN_PX, MARGIN_PX, TARGET_PX, TARGET_PX)
 
 
-class Blob(NamedTuple):
+class Moments(NamedTuple):
     """The back-projection's moments, in patch pixels from the patch's middle."""
 
     x: float
@@ -46,7 +46,7 @@ class CamShift:
         self._estimate_scale, self._least_contrast = estimate_scale, least_contrast
         self.reanchor(picture, box)
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         blob = self._blob(_bins(picture, expected), MAX_STEPS)
         self._contrast = blob.contrast
         confidence = self._confidence.of(blob.contrast)
@@ -57,7 +57,7 @@ class CamShift:
             wider, taller = (blob.xx / self._first.xx) ** (SIZE_GAIN / 2), (blob.yy / self._first.yy) ** (SIZE_GAIN / 2)
             box = Box.around(*box.centre, box.w * wider, box.h * taller)
         angle = 0.5 * math.atan2(2 * blob.xy * step_x * step_y, blob.xx * step_x**2 - blob.yy * step_y**2)
-        return Sighting(box, confidence, confidence >= SURE, "camshift", math.degrees(angle) % 180)
+        return Estimate(box, confidence, confidence >= SURE, "camshift", math.degrees(angle) % 180)
 
     def learn(self, picture: Picture, box: Box) -> None:
         self._confidence.learn(self._contrast)
@@ -76,7 +76,7 @@ class CamShift:
         )
         self._lessons = 0
 
-    def _blob(self, bins: Array, steps: int) -> Blob:
+    def _blob(self, bins: Array, steps: int) -> Moments:
         likelihood = self._colours.likelihoods.take(bins)
         projection = np.maximum(likelihood - EVEN, 0)
         column, row = MARGIN_PX, MARGIN_PX
@@ -88,10 +88,10 @@ class CamShift:
         reach = TARGET_PX + FIT_MARGIN_PX
         moments = cv2.moments(projection[top : row + reach, left : column + reach])
         if not (mass := moments["m00"]):
-            return Blob(0, 0, 1, 0, 1, 0)
+            return Moments(0, 0, 1, 0, 1, 0)
         x, y = left + moments["m10"] / mass - (_SIDE - 1) / 2, top + moments["m01"] / mass - (_SIDE - 1) / 2
         xx, xy, yy = moments["mu20"] / mass + 1 / 12, moments["mu11"] / mass, moments["mu02"] / mass + 1 / 12
-        return Blob(x, y, xx, xy, yy, inside / TARGET_PX**2 - around)
+        return Moments(x, y, xx, xy, yy, inside / TARGET_PX**2 - around)
 
 
 def _bins(picture: Picture, box: Box) -> Array:

@@ -7,7 +7,7 @@ from functools import partial
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.base import Estimate, Method
 from edgetrack.trackers.camshift import CamShift
 from edgetrack.trackers.confidence import SURE
 from edgetrack.trackers.correlation import Tuning
@@ -48,20 +48,20 @@ class Cascade:
         self._alone = estimate_scale
         self.reanchor(picture, box)
 
-    def locate(self, picture: Picture, expected: Box, careful: bool = False) -> Sighting:
+    def locate(self, picture: Picture, expected: Box, careful: bool = False) -> Estimate:
         """`careful` asks KCF alone, since MOSSE and CamShift are easily fooled when objects meet."""
         has_kcf = "kcf" in self._stages
         passed_over = {"mosse": has_kcf and (careful or self._kcf_is_due()), "camshift": has_kcf and careful}
-        guess = Sighting(expected, 0.0, False, "predicted")
+        guess = Estimate(expected, 0.0, False, "predicted")
         for name, stage in self._stages.items():
             if passed_over.get(name):
                 continue
-            sighting = stage.locate(picture, expected)
-            if sighting.confidence >= (ALONE_CONFIDENCE[name] if self._alone else SURE):
-                guess = sighting
+            estimate = stage.locate(picture, expected)
+            if estimate.confidence >= (ALONE_CONFIDENCE[name] if self._alone else SURE):
+                guess = estimate
                 break
             if name == "kcf" or guess.tracker == "predicted":
-                guess = sighting._replace(sure=False)
+                guess = estimate._replace(sure=False)
         self._last = guess
         return guess
 
@@ -76,7 +76,7 @@ class Cascade:
 
     def reanchor(self, picture: Picture, box: Box) -> None:
         self._stages = {name: self._build(name, picture, box) for name in self._names}
-        self._last = Sighting(box, 0.0, False, "predicted")
+        self._last = Estimate(box, 0.0, False, "predicted")
         self._lessons = self._mosse_run = 0
         self._keep_view(picture, box)
 

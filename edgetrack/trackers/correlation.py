@@ -10,7 +10,7 @@ import numpy as np
 
 from edgetrack.geometry import Box, Size
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.base import Estimate
 from edgetrack.trackers.colours import ColourModel, box_mask, colour_bins
 from edgetrack.trackers.confidence import SURE, Confidence
 from edgetrack.trackers.features import cell_features
@@ -43,7 +43,7 @@ class Tuning:
     scale_every: int = 0  # lessons between measurements of size; 0 is never
 
 
-class View(NamedTuple):
+class Sample(NamedTuple):
     """A window, as a filter sees it."""
 
     window: Box
@@ -92,7 +92,7 @@ class CorrelationFilter(ABC):
         self._label = self._fourier.label(tuning.sigma)
         self.reanchor(picture, box)
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         view = self._view(picture, self._window(expected))
         response = self._fourier.response(self._correlate(view.spectrum))
         if view.bins is not None:
@@ -102,10 +102,10 @@ class CorrelationFilter(ABC):
         box = expected.moved(peak.dx * view.window.w, peak.dy * view.window.h)
         if self._glances < self._tuning.glances and peak.height > AS_CLEAR * self._clear.height:
             self._searched = Search(weakref.ref(picture), box, None, None)
-            return Sighting(box, self._clear.confidence, True, self.name)
+            return Estimate(box, self._clear.confidence, True, self.name)
         return self._examine(picture, box, view.spectrum, response, peak)
 
-    def _examine(self, picture: Picture, box: Box, spectrum: Array, response: Array, peak: Peak) -> Sighting:
+    def _examine(self, picture: Picture, box: Box, spectrum: Array, response: Array, peak: Peak) -> Estimate:
         """Judge a match in full, and measure the size of a sure one."""
         centred = self._fourier.recentred(spectrum, peak.dx, peak.dy)
         # A still background keeps the peak up after the target has gone, so the target's own cells must agree.
@@ -118,7 +118,7 @@ class CorrelationFilter(ABC):
         sizer = self._sizer
         if sizer and confidence >= SURE and (sizer.changing or self._lessons % self._tuning.scale_every == 0):
             box = sizer.measure(picture, box, confidence**DOUBT_POWER)
-        return Sighting(box, confidence, confidence >= SURE, self.name)
+        return Estimate(box, confidence, confidence >= SURE, self.name)
 
     def learn(self, picture: Picture, box: Box) -> None:
         search, self._searched = self._searched, None
@@ -172,11 +172,11 @@ class CorrelationFilter(ABC):
     def _quality(self, response: Array, peak: Peak) -> float:
         return peak.height
 
-    def _view(self, picture: Picture, window: Box) -> View:
+    def _view(self, picture: Picture, window: Box) -> Sample:
         channels, colour = cell_features(picture, window, (self._tuning.side, self._tuning.side))
         channels *= self._fourier.hann
         bins = colour_bins(colour) if self._tuning.colour_weight else None
-        return View(window, self._fourier.forward(channels), bins)
+        return Sample(window, self._fourier.forward(channels), bins)
 
     def _learn_colours(self, picture: Picture, box: Box, rate: float) -> None:
         if self._tuning.colour_weight:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.base import Estimate, Method
 
 VIEWS_KEPT = 2
 TARGET_PX = 28  # the root of the target's area in a kept view
@@ -33,7 +33,7 @@ class Deferred:
         self._method: Method | None = None
         self._views: deque[tuple[Picture, Box]] = deque(maxlen=VIEWS_KEPT)
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         if self._method is None:
             self._method = self._build(*self._views.popleft())
         while self._views:

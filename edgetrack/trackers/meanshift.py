@@ -4,7 +4,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.base import Estimate
 from edgetrack.trackers.colours import BINS, ColourModel, colour_bins, histogram
 from edgetrack.trackers.confidence import SURE, Confidence
 from edgetrack.trackers.spectra import blend
@@ -36,7 +36,7 @@ class MeanShift:
     def __init__(self, picture: Picture, box: Box) -> None:
         self.reanchor(picture, box)
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         bins = _bins(picture, expected)
         column = row = MARGIN_PX
         visited: dict[tuple[int, int], tuple[float, float, float]] = {}
@@ -48,7 +48,7 @@ class MeanShift:
         similarity, x, y = max(visited.values())
         box = expected.moved((x - MARGIN_PX) * expected.w / TARGET_PX, (y - MARGIN_PX) * expected.h / TARGET_PX)
         self._similarity = similarity = min(similarity, 1.0)
-        return Sighting(box, similarity, self._confidence.of(similarity) >= SURE, "meanshift")
+        return Estimate(box, similarity, self._confidence.of(similarity) >= SURE, "meanshift")
 
     def learn(self, picture: Picture, box: Box) -> None:
         self._confidence.learn(self._similarity)

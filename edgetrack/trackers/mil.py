@@ -4,7 +4,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.base import Estimate
 from edgetrack.trackers.confidence import SURE, Confidence
 from edgetrack.trackers.features import EDGE_CHANNELS, cell_features
 from edgetrack.trackers.spectra import blend, vertex
@@ -118,7 +118,7 @@ class Mil:
         self._features = HaarFeatures(self._random)
         self.reanchor(picture, box)
 
-    def locate(self, picture: Picture, expected: Box) -> Sighting:
+    def locate(self, picture: Picture, expected: Box) -> Estimate:
         values = self._features.values(integral_images(picture, expected), _PLACES, self._chosen)
         scores = (self._votes(values, self._chosen).mean(1) - DISTANCE_COST * _DISTANCES / SEARCH).reshape(
             2 * SEARCH + 1, -1
@@ -129,7 +129,7 @@ class Mil:
         self._score = float(scores[row, column])
         confidence = self._confidence.of(self._score)
         box = expected.moved(dx * expected.w / TARGET, dy * expected.h / TARGET)
-        return Sighting(box, confidence, confidence >= SURE, "mil")
+        return Estimate(box, confidence, confidence >= SURE, "mil")
 
     def learn(self, picture: Picture, box: Box) -> None:
         self._confidence.learn(self._score)

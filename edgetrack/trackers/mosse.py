@@ -7,7 +7,7 @@ import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.correlation import CorrelationFilter, Tuning, View
+from edgetrack.trackers.correlation import CorrelationFilter, Sample, Tuning
 from edgetrack.trackers.features import local_contrast
 from edgetrack.trackers.spectra import Peak, blend, peak_to_sidelobe_ratio, power
 
@@ -52,8 +52,8 @@ class Mosse(CorrelationFilter):
     def _quality(self, response: Array, peak: Peak) -> float:
         return math.sqrt(max(peak.height, 0) * max(peak_to_sidelobe_ratio(response, peak), 0) / CLEAN_RATIO)
 
-    def _view(self, picture: Picture, window: Box) -> View:
-        return View(window, self._fourier.forward(self._patch(picture, window) * self._fourier.hann), None)
+    def _view(self, picture: Picture, window: Box) -> Sample:
+        return Sample(window, self._fourier.forward(self._patch(picture, window) * self._fourier.hann), None)
 
     def _patch(self, picture: Picture, window: Box) -> Array:
         return local_contrast(picture.grey(window, (self._tuning.side, self._tuning.side)))

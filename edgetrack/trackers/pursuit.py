@@ -4,14 +4,14 @@ import math
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.base import Estimate, Method
 from edgetrack.trackers.confidence import SURE
 
 MIN_SIDE_PX = 4
 MOMENTUM = 0.5  # the share of the recent velocity that is expected to last
 VELOCITY_RATE = 0.5
 LEAST_IN_VIEW = 0.3  # of the box's area
-# An unsure sighting is still reported from this confidence, which rises to SURE as the doubt goes on.
+# An unsure estimate is still reported from this confidence, which rises to SURE as the doubt goes on.
 PLAUSIBLE = 0.25
 PATIENCE_FRAMES = 10
 LEAP = 1.5  # in roots of the box's area; further than this, the target was found anew, not seen to move
@@ -35,34 +35,34 @@ class Pursuit:
         self._velocity = 0.0, 0.0
         self._doubtful_frames = self._probes = 0
 
-    def step(self, picture: Picture) -> tuple[bool, Sighting]:
+    def step(self, picture: Picture) -> tuple[bool, Estimate]:
         """Whether the target was found, and where. The box stays put while it is lost."""
         last, (vx, vy) = self._box, self._velocity
-        sighting = self._look(picture, last.moved(MOMENTUM * vx, MOMENTUM * vy))
-        box = _within_limits(sighting.box, picture)
+        estimate = self._look(picture, last.moved(MOMENTUM * vx, MOMENTUM * vy))
+        box = _within_limits(estimate.box, picture)
         area = box.area
         in_view = box.shared_area(self._frame) >= LEAST_IN_VIEW * area
-        if sighting.sure and in_view:
+        if estimate.sure and in_view:
             self._doubtful_frames = 0
             self._learn(picture, box)
         else:
             self._doubtful_frames += 1
-            if not in_view or not self._plausible(sighting):
+            if not in_view or not self._plausible(estimate):
                 self._velocity = 0.0, 0.0
-                return False, Sighting(last, sighting.confidence if in_view else 0.0, False, sighting.tracker)
+                return False, Estimate(last, estimate.confidence if in_view else 0.0, False, estimate.tracker)
         (x, y), (last_x, last_y) = box.centre, last.centre
         if math.hypot(x - last_x, y - last_y) > LEAP * math.sqrt(area):
             self._velocity = 0.0, 0.0
         else:
             self._velocity = vx + VELOCITY_RATE * (x - last_x - vx), vy + VELOCITY_RATE * (y - last_y - vy)
         self._box = box
-        return True, sighting if box is sighting.box else sighting._replace(box=box)
+        return True, estimate if box is estimate.box else estimate._replace(box=box)
 
-    def _look(self, picture: Picture, expected: Box) -> Sighting:
-        sighting = self._method.locate(picture, expected)
-        return sighting if sighting.sure else self._look_wider(picture, sighting)
+    def _look(self, picture: Picture, expected: Box) -> Estimate:
+        estimate = self._method.locate(picture, expected)
+        return estimate if estimate.sure else self._look_wider(picture, estimate)
 
-    def _look_wider(self, picture: Picture, weak: Sighting) -> Sighting:
+    def _look_wider(self, picture: Picture, weak: Estimate) -> Estimate:
         places = (self._next_probe() for _ in range(self._probes_a_frame))
         best = max((weak, *(self._method.locate(picture, place) for place in places)), key=lambda s: s.confidence)
         if best is weak:
@@ -83,9 +83,9 @@ class Pursuit:
         angle = self._probes * GOLDEN_ANGLE
         return self._box.moved(reach * math.cos(angle), reach * math.sin(angle))
 
-    def _plausible(self, sighting: Sighting) -> bool:
+    def _plausible(self, estimate: Estimate) -> bool:
         doubt = min(self._doubtful_frames / PATIENCE_FRAMES, 1)
-        return self._report_unsure and sighting.confidence >= PLAUSIBLE + doubt * (SURE - PLAUSIBLE)
+        return self._report_unsure and estimate.confidence >= PLAUSIBLE + doubt * (SURE - PLAUSIBLE)
 
     def _learn(self, picture: Picture, box: Box) -> None:
         self._method.learn(picture, box)

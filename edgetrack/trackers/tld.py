@@ -4,7 +4,7 @@ from functools import partial
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Picture
-from edgetrack.trackers.base import Method, Sighting
+from edgetrack.trackers.base import Estimate, Method
 from edgetrack.trackers.confidence import SURE
 from edgetrack.trackers.correlation import Tuning
 from edgetrack.trackers.detector import Detector, Match
@@ -42,20 +42,20 @@ class LongTermPursuit(Pursuit):
         self._sure_frames = 0
         self._learn_negatives(self._detector.scan(picture, box), box)
 
-    def _look(self, picture: Picture, expected: Box) -> Sighting:
-        sighting = self._method.locate(picture, expected)
-        if sighting.sure:
+    def _look(self, picture: Picture, expected: Box) -> Estimate:
+        estimate = self._method.locate(picture, expected)
+        if estimate.sure:
             self._sure_frames += 1
-            return self._survey(picture, sighting) if self._sure_frames % SURVEY_EVERY == 0 else sighting
+            return self._survey(picture, estimate) if self._sure_frames % SURVEY_EVERY == 0 else estimate
         if self._doubtful_frames == 0:
             self._detector.restart_sweep()
         if self._doubtful_frames < NEAR_FRAMES or self._doubtful_frames % PROBE_EVERY == 0:
-            wider = self._look_wider(picture, sighting)
-            leapt = wider.box.overlap(sighting.box) < ELSEWHERE
-            return sighting if leapt and self._detector.match(picture, wider.box).positive < LIKELY else wider
-        return self._confirm(picture, self._detector.scan(picture, self._box)) or sighting
+            wider = self._look_wider(picture, estimate)
+            leapt = wider.box.overlap(estimate.box) < ELSEWHERE
+            return estimate if leapt and self._detector.match(picture, wider.box).positive < LIKELY else wider
+        return self._confirm(picture, self._detector.scan(picture, self._box)) or estimate
 
-    def _confirm(self, picture: Picture, hits: list[Match]) -> Sighting | None:
+    def _confirm(self, picture: Picture, hits: list[Match]) -> Estimate | None:
         """The best hit, placed exactly by the short-term tracker, if the two agree that it is the target."""
         hits = [hit for hit in hits if hit.positive >= max(CANDIDATE, hit.negative)]
         if not hits:
@@ -63,15 +63,15 @@ class LongTermPursuit(Pursuit):
         best = max(hits, key=lambda hit: hit.positive)
         # A sweep at the wrong size often gets there first.
         sizes = (best, *(self._detector.match(picture, best.box.grown(zoom)) for zoom in OTHER_SIZES))
-        sighting = self._method.locate(picture, max(sizes, key=lambda hit: hit.positive).box)
-        match = self._detector.match(picture, sighting.box)
+        estimate = self._method.locate(picture, max(sizes, key=lambda hit: hit.positive).box)
+        match = self._detector.match(picture, estimate.box)
         if match.positive < max(LIKELY, match.negative + MARGIN):
             return None
-        if sighting.confidence >= (RECOGNISED_CONFIDENCE if match.positive >= RECOGNISED else CANDIDATE_CONFIDENCE):
-            return sighting._replace(confidence=max(sighting.confidence, SURE), sure=True, tracker="tld")
+        if estimate.confidence >= (RECOGNISED_CONFIDENCE if match.positive >= RECOGNISED else CANDIDATE_CONFIDENCE):
+            return estimate._replace(confidence=max(estimate.confidence, SURE), sure=True, tracker="tld")
         return None
 
-    def _survey(self, picture: Picture, tracked: Sighting) -> Sighting:
+    def _survey(self, picture: Picture, tracked: Estimate) -> Estimate:
         here = self._detector.match(picture, tracked.box)
         hits = self._detector.scan(picture, tracked.box)
         better = [
@@ -79,8 +79,8 @@ class LongTermPursuit(Pursuit):
             for hit in hits
             if hit.early >= max(here.early + DRIFT_MARGIN, RECOGNISED) and hit.box.overlap(tracked.box) < SAME_PLACE
         ]
-        if sighting := self._confirm(picture, better):
-            return sighting
+        if estimate := self._confirm(picture, better):
+            return estimate
         self._learn_negatives([hit for hit in hits if hit.early < here.early], tracked.box)
         return tracked
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Sighting
+from edgetrack.trackers.base import Estimate
 from edgetrack.trackers.pursuit import MIN_SIDE_PX, Pursuit
 
 
@@ -19,17 +19,17 @@ class Tracker:
     def __init__(self, name: str, build: Callable[[Picture, Box], Pursuit]) -> None:
         self.name, self._build = name, build
         self._pursuit: Pursuit | None = None
-        self.sighting = Sighting(Box(0, 0, 0, 0), 0.0, False, name)
+        self.estimate = Estimate(Box(0, 0, 0, 0), 0.0, False, name)
 
     @property
     def confidence(self) -> float:
         """0..1, for the last image."""
-        return self.sighting.confidence
+        return self.estimate.confidence
 
     @property
     def angle(self) -> float | None:
         """From `camshift`: degrees clockwise from the x axis to the target's long axis, 0..180."""
-        return self.sighting.angle
+        return self.estimate.angle
 
     def init(self, image: Array | Picture, box: ArrayLike) -> None:
         """Start afresh on the part of `box` (x, y, w, h) that lies in the image."""
@@ -37,7 +37,7 @@ class Tracker:
         target = checked_box(box, picture.width, picture.height)
         self._pursuit = self._build(picture, target)
         self._size = picture.width, picture.height
-        self.sighting = Sighting(target, 1.0, True, self.name)
+        self.estimate = Estimate(target, 1.0, True, self.name)
 
     def update(self, image: Array | Picture) -> tuple[bool, Box]:
         """Whether the target is in this image, and its box: the last one, if it is not."""
@@ -49,8 +49,8 @@ class Tracker:
                 f"the image is {picture.width}x{picture.height}, but the target was given in one of "
                 f"{self._size[0]}x{self._size[1]}: call init(image, box) again"
             )
-        found, self.sighting = self._pursuit.step(picture)
-        return found, self.sighting.box
+        found, self.estimate = self._pursuit.step(picture)
+        return found, self.estimate.box
 
 
 def _as_picture(image: Array | Picture) -> Picture:

@@ -211,10 +211,12 @@ def test_editing_shapes_invents_no_events():
 
 def test_a_mask_covers_only_boxes_anchored_in_it_and_within_its_sizes():
     places = Scene(masks={"street": {"points": RIGHT_HALF, "max_size": 0.04}}).places
-    assert places.masked(standing(400), WIDTH, HEIGHT)
-    assert not places.masked(standing(200), WIDTH, HEIGHT)
-    assert not places.masked(standing(400, size=CAR), WIDTH, HEIGHT)
-    assert not places.masked(standing(400), 2 * WIDTH, HEIGHT)
+    places.fit_to(WIDTH, HEIGHT)
+    assert places.masked(standing(400))
+    assert not places.masked(standing(200))
+    assert not places.masked(standing(400, size=CAR))
+    places.fit_to(2 * WIDTH, HEIGHT)
+    assert not places.masked(standing(400))
 
 
 def wander(seed):

@@ -90,7 +90,7 @@ def test_a_target_that_vanishes_is_not_reported(name, grey, seed):
 def test_a_covered_lens_loses_the_target_and_teaches_nothing(name):
     scenery, tracker = Scenery(), create_tracker(name)
     box = walk(tracker, scenery)
-    before = tracker.sighting.box
+    before = tracker.estimate.box
     for image in [scenery.covered() for _ in range(40)] + [np.zeros_like(scenery.background)] * 5:
         assert tracker.update(image) == (False, before)
     found, seen = tracker.update(scenery.picture(box))
@@ -140,7 +140,7 @@ def test_a_second_init_is_the_same_as_a_new_tracker(name):
     walk(used, Scenery(1), Box(150, 40, 70, 50))
     for tracker in (used, new):
         walk(tracker, Scenery(2))
-    assert used.sighting == new.sighting
+    assert used.estimate == new.estimate
 
 
 @every_tracker

@@ -17,11 +17,11 @@ def trained(scenery, stages=STAGES):
 
 def placed_by(cascade, scenery, **options):
     truth = START.moved(5, -3)
-    sighting = cascade.locate(Picture(scenery.picture(truth)), START, **options)
-    assert sighting.sure
-    assert sighting.box.overlap(truth) > 0.8
-    assert sighting.box[2:] == START[2:]
-    return sighting.tracker
+    estimate = cascade.locate(Picture(scenery.picture(truth)), START, **options)
+    assert estimate.sure
+    assert estimate.box.overlap(truth) > 0.8
+    assert estimate.box[2:] == START[2:]
+    return estimate.tracker
 
 
 def test_mosse_carries_a_clear_target_and_kcf_one_that_needs_care():
@@ -36,9 +36,9 @@ def test_camshift_carries_a_target_that_turns_over_and_jumps():
     cascade = trained(scenery)
     scenery.target = cv2.flip(scenery.target, -1)
     truth = START.moved(28, 30)
-    sighting = cascade.locate(Picture(scenery.picture(truth)), START)
-    assert (sighting.tracker, sighting.sure) == ("camshift", True)
-    assert sighting.box.overlap(truth) > 0.7
+    estimate = cascade.locate(Picture(scenery.picture(truth)), START)
+    assert (estimate.tracker, estimate.sure) == ("camshift", True)
+    assert estimate.box.overlap(truth) > 0.7
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -69,9 +69,9 @@ def test_it_follows_the_size_and_shape_that_it_is_given(careful):
         expected = Box.around(*box.centre, box.w * 1.03, box.h * 1.01)
         box = expected.moved(3, 0)
         picture = Picture(scenery.picture(box))
-        sighting = cascade.locate(picture, expected, careful)
-        assert sighting.sure
-        assert sighting.box.overlap(box) > 0.85
+        estimate = cascade.locate(picture, expected, careful)
+        assert estimate.sure
+        assert estimate.box.overlap(box) > 0.85
         cascade.learn(picture, box)
 
 
@@ -86,5 +86,5 @@ def test_auto_shares_the_work_between_mosse_and_kcf():
     names = set()
     for step in range(10):
         tracker.update(scenery.picture(START.moved(step, 0)))
-        names.add(tracker.sighting.tracker)
+        names.add(tracker.estimate.tracker)
     assert names == {"mosse", "kcf"}

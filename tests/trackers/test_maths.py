@@ -94,9 +94,9 @@ def test_the_peak_to_sidelobe_ratio_leaves_the_peak_out():
 def test_a_known_shift_comes_back(method, dx, dy):
     image = Scenery().picture(START)
     moved = cv2.warpAffine(image, np.array([[1, 0, dx], [0, 1, dy]]), image.shape[1::-1])
-    sighting = method(Picture(image), START).locate(Picture(moved), START)
-    assert sighting.sure
-    assert math.dist(sighting.box.centre, START.moved(dx, dy).centre) < (3 if method is mil.Mil else 1)  # its cell
+    estimate = method(Picture(image), START).locate(Picture(moved), START)
+    assert estimate.sure
+    assert math.dist(estimate.box.centre, START.moved(dx, dy).centre) < (3 if method is mil.Mil else 1)  # its cell
 
 
 @pytest.mark.parametrize("zoom", [0.88, 0.94, 1, 1.06, 1.12])

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from edgetrack.errors import InputError
 from edgetrack.events import Event, LineTotals, Moment, Presence, TrackedObject
 from edgetrack.geometry import Box, Size
-from edgetrack.scene.places.lines import Gate, LineWatch, counted
+from edgetrack.scene.places.lines import LineWatch, Tripwire, counted
 from edgetrack.scene.places.occupancy import UNKNOWN, Occupancy
 from edgetrack.scene.places.visitor import Visitor, Watch
 from edgetrack.scene.places.zones import Area, ZoneWatch
 from edgetrack.settings.shapes import Shapes
+from edgetrack.sighting import Label
 
 # An object that is back this soon, within this many of its own sizes, walked there: behind a post, say.
 RETURN_SECONDS, RETURN_SIZES = 4.0, 2.0
@@ -44,7 +45,7 @@ class Places:
         events: list[Event] = []
         if objects or self._visitors:
             events += self._see_off({seen.id for seen in objects}, moment)
-            self._fit_to(moment.width, moment.height)
+            self.fit_to(moment.width, moment.height)
             for seen in objects:
                 visitor = self._visitors.get(seen.id) or self._welcome(seen, moment)
                 visitor.move(seen.box, moment)
@@ -76,12 +77,21 @@ class Places:
             raise InputError("the number inside cannot be negative")
         self.totals = {**self.totals, line: self.totals[line]._replace(inside=count)}
 
-    def masked(self, box: Box, width: int, height: int) -> bool:
+    def masked(self, box: Box) -> bool:
         """Whether a mask forbids a new track with this box."""
-        self._fit_to(width, height)
         return any(mask.covers(box) for mask in self._masks)
 
-    def _fit_to(self, width: int, height: int) -> None:
+    def still_timeout(self, box: Box, label: Label | None) -> float | None:
+        return None
+
+    @property
+    def parking_areas(self) -> Sequence[Box]:
+        return ()
+
+    def is_parking(self, box: Box) -> bool:
+        return False
+
+    def fit_to(self, width: int, height: int) -> None:
         if (width, height) != self._size:
             self._lay_out(self._shapes, (width, height))
 
@@ -90,7 +100,7 @@ class Places:
         self._size: Size = size
         self._areas = [Area(name, shape, size) for name, shape in shapes.zones.items()]
         self._masks = [Area(name, shape, size) for name, shape in shapes.masks.items()]
-        self._gates = [Gate(name, shape, size) for name, shape in shapes.lines.items()]
+        self._gates = [Tripwire(name, shape, size) for name, shape in shapes.lines.items()]
         self.zones = {name: self.zones.get(name, UNKNOWN) for name in shapes.zones}
         self.totals = {name: self.totals.get(name, LineTotals()) for name in shapes.lines}
         places = (WHOLE_PICTURE, *shapes.zones)

@@ -11,7 +11,7 @@ from edgetrack.settings.shapes import Shape
 APPROACH_MARGIN = 0.5
 
 
-class Gate:
+class Tripwire:
     """A line in the pixels of one size of picture."""
 
     def __init__(self, name: str, shape: Shape, size: Size) -> None:
@@ -35,7 +35,7 @@ class Gate:
 class LineWatch:
     """A crossing counts once the anchor is well over, or is lost on the far side."""
 
-    def __init__(self, gate: Gate, visitor: Visitor) -> None:
+    def __init__(self, gate: Tripwire, visitor: Visitor) -> None:
         self.gate, self.due = gate, 0.0
         self._came_from_in = self._is_in = gate.offset(visitor.points[gate.shape.anchor]) > 0
         self._went_through = self._was_clear = False

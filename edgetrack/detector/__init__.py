@@ -1,0 +1,1 @@
+"""The optional neural detector, which names what is followed."""
