@@ -1,5 +1,6 @@
 """A picture, kept as it came, from which small grey or colour patches are cut."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from edgetrack.geometry import Box, Size
 Array = NDArray[Any]
 
 MAX_SIDE_PX = 32766  # OpenCV's limit for a warp
+MAX_PIXEL_ASPECT = 4.0  # beyond this, a header is wrong
 NEUTRAL_CHROMA = 128
 VIDEO_BLACK, VIDEO_WHITE = 16, 235  # the luma of limited-range video
 # Past this many source pixels for each patch pixel, bilinear sampling would skip some and alias.
@@ -29,14 +31,24 @@ class Picture:
     """
 
     def __init__(
-        self, main: Array, chroma: tuple[Array, Array] | None = None, *, limited_range: bool = False, rotate: int = 0
+        self,
+        main: Array,
+        chroma: tuple[Array, Array] | None = None,
+        *,
+        limited_range: bool = False,
+        rotate: int = 0,
+        pixel_aspect: float = 1.0,
     ) -> None:
-        """`main` is BGR, grey or luma; `chroma` is U and V at half size; `rotate` is clockwise degrees."""
+        """`main` is BGR, grey or luma; `chroma` is U and V at half size; `rotate` is clockwise degrees.
+
+        `pixel_aspect` is the width of one of `main`'s pixels over its height.
+        """
         self._main, self._chroma, self._rotate = main, chroma, rotate % 360
         self.limited_range = limited_range
         rows, columns = main.shape[:2]
         self.width: int = rows if rotate % 180 else columns
         self.height: int = columns if rotate % 180 else rows
+        self.pixel_aspect = 1 / pixel_aspect if rotate % 180 else pixel_aspect
 
     @classmethod
     def from_array(cls, image: object) -> "Picture":
@@ -53,6 +65,20 @@ class Picture:
             raise ValueError(f"the image is {image.shape}: each side may be at most {MAX_SIDE_PX} pixels")
         # OpenCV would copy an array with gaps in its rows again for every patch.
         return cls(np.ascontiguousarray(image))
+
+    def display_size(self, longest: int = MAX_SIDE_PX) -> Size:
+        """The size at which it has its true shape. One side is stretched, then both shrink to fit `longest`."""
+        aspect = min(max(self.pixel_aspect, 1 / MAX_PIXEL_ASPECT), MAX_PIXEL_ASPECT)
+        width, height = self.width * max(aspect, 1), self.height / min(aspect, 1)
+        scale = min(longest / max(width, height), 1)
+        return max(round(width * scale), 1), max(round(height * scale), 1)
+
+    def checksum(self) -> int:
+        """Differs if any bit of the picture does."""
+        total = 0
+        for plane in (self._main, *(self._chroma or ())):
+            total = zlib.crc32(np.ascontiguousarray(plane).data, total)
+        return total
 
     def grey(self, box: Box | None, size: Size) -> Array:
         """The uint8 luma in `box` (None: all of it), resampled to `size`. Edge pixels repeat outwards."""
@@ -145,4 +171,4 @@ class Frame:
     picture: Picture
     index: int  # the source's own count from 0, skipped frames included
     t: float  # seconds of video; never goes back
-    damaged: bool = False  # the decoder had to guess at part of it
+    damaged: bool = False  # the decoder had to guess at part of it, or of a frame that it is predicted from

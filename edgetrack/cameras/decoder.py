@@ -3,42 +3,49 @@
 import heapq
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
-import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from edgetrack.cameras.pacing import ROUNDING_SECONDS
 from edgetrack.cameras.packets import Backlog, Packet
-from edgetrack.picture import Array, Frame, Picture
+from edgetrack.cameras.planes import picture_of
+from edgetrack.picture import Frame
 
-# The formats that are used as they are, and which rows of their chroma make it 4:2:0.
-_CHROMA_ROW_STEP = {"yuv420p": 1, "yuvj420p": 1, "yuv422p": 2, "yuvj422p": 2}
+# Damage is handed on from frame to frame up to the next keyframe, but some cameras seldom send one, or never.
+MAX_DAMAGE_SECONDS = 5.0
 
 
 class Decoded(NamedTuple):
     image: av.VideoFrame
     number: int
     t: float
+    damaged: bool
 
 
 class Decoder:
     """Takes packets stamped in units of `tick` seconds. Time and count start at the first frame that decodes."""
 
     def __init__(self, stream: av.VideoStream, tick: float, in_display_order: bool, rotate: int) -> None:
-        self._codec, self._tick, self._rotate = stream.codec_context, tick, rotate
+        self._lenient_codec, self._tick, self._rotate = stream.codec_context, tick, rotate
+        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        self._codec = self._lenient_codec
         self._codec.thread_count = 1
         self.is_intra_only = self._codec.codec.intra_only
         self._stamps_are_exact = in_display_order or self.is_intra_only
         # Starting afresh at a keyframe may lose B-frames, and only exact stamps tell how many.
         self.can_skip = self._stamps_are_exact or not self._codec.has_b_frames
+        if self._codec.name == "mjpeg":
+            self._codec = _strict_jpeg_codec(self._codec)
         self._converter = VideoReformatter()
         self._own_rotation: int | None = None
         self._pending: list[int] = []  # a heap: the stamps of the frames that have not come out yet
         self._first_stamp: int | None = None
         self._passed = 0
+        self._damaged_t = -math.inf  # of the latest damage that no keyframe has mended
         self.t = -math.inf  # of the latest frame
+        self.first_refusal_t: float | None = None  # when a packet first could not be decoded
 
     @property
     def has_started(self) -> bool:
@@ -48,11 +55,9 @@ class Decoder:
         return Backlog(self.is_intra_only)
 
     def is_early(self, packet: Packet, not_before: float) -> bool:
-        if self._first_stamp is None:
-            return False
-        return ((packet.pts or 0) - self._first_stamp) * self._tick < not_before - ROUNDING_SECONDS
+        return self.has_started and self._seconds(packet.pts) < not_before - ROUNDING_SECONDS
 
-    def decode(self, backlog: Backlog, not_before: float, *, skip_damage: bool = False) -> Iterator[Decoded]:
+    def decode(self, backlog: Backlog, not_before: float) -> Iterator[Decoded]:
         """Frames before `not_before` may be left out."""
         if backlog.skipped:
             self._passed += backlog.skipped + len(self._pending)
@@ -64,15 +69,7 @@ class Decoder:
                 heapq.heappush(self._pending, packet.pts or 0)
             needless = self._stamps_are_exact and self.is_early(packet, not_before)
             self._codec.skip_frame = "NONREF" if needless and not self.is_intra_only else "DEFAULT"
-            try:
-                images = self._codec.decode(packet)
-            except av.FFmpegError:
-                if not self.has_started:  # video may start between keyframes
-                    self._pending.clear()
-                elif not skip_damage:
-                    raise
-            else:
-                yield from map(self._placed, images)
+            yield from map(self._placed, self._images(packet))
 
     def drain(self) -> Iterator[Decoded]:
         """The frames that the codec was holding back."""
@@ -82,17 +79,23 @@ class Decoder:
         image = decoded.image
         if self._own_rotation is None:
             self._own_rotation = -90 * round(image.rotation / 90)
-        rotate = self._rotate + self._own_rotation
-        if image.format.name == "gray":
-            picture = Picture(_plane(image, 0), limited_range=image.color_range == ColorRange.MPEG, rotate=rotate)
-            return Frame(picture, decoded.number, decoded.t)
-        if image.format.name not in _CHROMA_ROW_STEP:
-            ranges = {"src_color_range": image.color_range, "dst_color_range": ColorRange.MPEG}
-            image = self._converter.reformat(image, format="yuv420p", threads=1, **ranges)
-        step = _CHROMA_ROW_STEP[image.format.name]
-        chroma = _plane(image, 1)[::step], _plane(image, 2)[::step]
-        picture = Picture(_plane(image, 0), chroma, limited_range=image.color_range != ColorRange.JPEG, rotate=rotate)
-        return Frame(picture, decoded.number, decoded.t)
+        picture = picture_of(image, self._converter, self._rotate + self._own_rotation, self._pixel_aspect)
+        return Frame(picture, decoded.number, decoded.t, decoded.damaged)
+
+    def _images(self, packet: Packet) -> list[av.VideoFrame]:
+        try:
+            return list(self._codec.decode(packet))
+        except av.FFmpegError:
+            if self.has_started:
+                self._damaged_t = max(self._damaged_t, self._seconds(packet.pts))
+                if self.first_refusal_t is None:
+                    self.first_refusal_t = self.t
+            elif packet.is_keyframe and self._codec is not self._lenient_codec:
+                self._codec = self._lenient_codec  # a fault in the very first picture is a habit of the camera's
+                return self._images(packet)
+            else:  # video may start between keyframes
+                self._pending.clear()
+            return []
 
     def _placed(self, image: av.VideoFrame) -> Decoded:
         pending = self._pending
@@ -107,10 +110,20 @@ class Decoder:
         if self._first_stamp is None:
             self._first_stamp, self._passed, skipped = stamp, 0, 0
         self._passed += skipped + 1
-        self.t = max(self.t, (stamp - self._first_stamp) * self._tick)
-        return Decoded(image, self._passed - 1, self.t)
+        self.t = max(self.t, self._seconds(stamp))
+        if image.is_corrupt:
+            self._damaged_t = max(self._damaged_t, self.t)
+        elif (image.key_frame or self.is_intra_only) and self.t > self._damaged_t:
+            self._damaged_t = -math.inf
+        return Decoded(image, self._passed - 1, self.t, self.t < self._damaged_t + MAX_DAMAGE_SECONDS)
+
+    def _seconds(self, stamp: int | None) -> float:
+        return ((stamp or 0) - (self._first_stamp or 0)) * self._tick
 
 
-def _plane(image: av.VideoFrame, number: int) -> Array:
-    plane: Any = image.planes[number]
-    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+def _strict_jpeg_codec(codec: av.VideoCodecContext) -> av.VideoCodecContext:
+    """One that refuses a damaged JPEG. Left to itself, this decoder patches it up and does not mark it."""
+    strict = av.CodecContext.create("mjpeg", "r")
+    strict.extradata, strict.width, strict.height = codec.extradata, codec.width, codec.height
+    strict.thread_count, strict.options = 1, {"err_detect": "explode"}
+    return strict

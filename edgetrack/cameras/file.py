@@ -81,6 +81,8 @@ class VideoFile:
             yield from decoder.drain()
         if not decoder.has_started:
             raise InputError(f"{self._path} holds no frame that can be decoded; {_ADVICE}")
+        if decoder.first_refusal_t is not None:
+            fault = f"is damaged after {decoder.first_refusal_t:.1f} s"
         if fault := fault or self._shortfall(end):
             raise CameraError(f"{self._path} {fault}; copy or record it again")
 

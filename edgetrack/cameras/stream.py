@@ -71,7 +71,7 @@ class Stream:
                         return None
                 due, self._backlog = self._backlog, decoder.new_backlog()
             newest: Decoded | None = None
-            for decoded in decoder.decode(due, not_before, skip_damage=True):
+            for decoded in decoder.decode(due, not_before):
                 newest = decoded
                 if self._stop.is_set():
                     return None

@@ -16,6 +16,7 @@ HEADER_BYTES = 512
 _PLAIN_HEADER = re.compile(
     rb"YUV4MPEG2 W([1-9]\d*) H([1-9]\d*) F([1-9]\d*):([1-9]\d*)(?: [IAX]\S*| C420(?:jpeg|mpeg2|paldv)?)*\n(?=FRAME\n)"
 )
+_PIXEL_ASPECT = re.compile(rb" A([1-9]\d{0,8}):([1-9]\d{0,8})")
 
 
 class RawVideo:
@@ -31,6 +32,8 @@ class RawVideo:
     def __init__(self, path: Path, header: re.Match[bytes], rotate: int, fps: float | None) -> None:
         width, height, frames, seconds = map(int, header.groups())
         self._path, self._rotate, self._limited_range = path, rotate, b"XCOLORRANGE=FULL" not in header[0]
+        aspect = _PIXEL_ASPECT.search(header[0])
+        self._pixel_aspect = int(aspect[1]) / int(aspect[2]) if aspect else 1.0
         self._luma_shape, self._chroma_shape = (height, width), ((height + 1) // 2, (width + 1) // 2)
         self._luma_bytes, self._chroma_bytes = width * height, self._chroma_shape[0] * self._chroma_shape[1]
         self._start, self._stride = header.end(), len(FRAME_MARK) + self._luma_bytes + 2 * self._chroma_bytes
@@ -64,7 +67,9 @@ class RawVideo:
         blue = np.ndarray(self._chroma_shape, np.uint8, data, luma_at + self._luma_bytes)
         red = np.ndarray(self._chroma_shape, np.uint8, data, luma_at + self._luma_bytes + self._chroma_bytes)
         self._unread = index + 1
-        picture = Picture(luma, (blue, red), limited_range=self._limited_range, rotate=self._rotate)
+        picture = Picture(
+            luma, (blue, red), limited_range=self._limited_range, rotate=self._rotate, pixel_aspect=self._pixel_aspect
+        )
         return Frame(picture, index, index / self.fps)
 
     def close(self) -> None:

@@ -59,6 +59,7 @@ def test_every_form_gives_each_frame_with_its_index_time_and_colour(tmp_path, na
         assert [frame.index for frame in frames] == list(expected)
         assert [number_in(frame.picture) for frame in frames] == list(expected)
         assert [frame.t for frame in frames] == pytest.approx([index / FPS for index in expected], abs=0.002)
+        assert not any(frame.damaged for frame in frames)
     image = frames[0].picture.bgr()
     assert image[100, 80].tolist() == pytest.approx([40, 40, 200], abs=10)
     assert image[20, 80].tolist() == pytest.approx([0, 0, 0], abs=5)
@@ -134,6 +135,15 @@ def test_rotate_turns_clockwise(tmp_path, name):
     path = write_numbered(tmp_path / name, "" if "png" in name else "-pix_fmt yuv420p", frames=8)
     shown = read(tmp_path if "png" in name else path, rotate=90)[5].picture.bgr()
     assert cv2.absdiff(shown, np.rot90(numbered(5), -1).copy()).mean() < 8
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", H264), ("a.ts", H264), ("a.y4m", "-pix_fmt yuv420p")])
+def test_pixels_that_are_not_square_give_the_true_shape(tmp_path, name, options):
+    path = write_numbered(tmp_path / name, f"{options} -vf setsar=4/3", frames=3, size=(120, 90))
+    picture = read(path)[0].picture
+    assert (picture.width, picture.height) == (120, 90)
+    assert (picture.display_size(), picture.display_size(80)) == ((160, 90), (80, 45))
+    assert read(path, rotate=90)[0].picture.display_size() == (90, 160)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import av
 import numpy as np
 import pytest
 
@@ -40,6 +41,19 @@ def write_numbered(path, options=H264, *, frames=45, size=(160, 120)):
     raw = f"-f rawvideo -pix_fmt bgr24 -s {size[0]}x{size[1]} -r {FPS} -i -"
     ffmpeg(*raw.split(), *options.split(), f"file:{path}", feed=feed)
     return path
+
+
+def write_with_loss(path, options, lossy_frames, *, frames=60):
+    """Noisy numbered video in which the packets of `lossy_frames` lack their second half. Returns the intact file."""
+    intact = write_numbered(path.with_stem("intact"), f"-vf noise=alls=20:allf=t {options}", frames=frames)
+    with av.open(intact) as source, av.open(path, "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for number, packet in enumerate(packet for packet in source.demux() if packet.size):
+            kept = av.Packet(bytes(packet)[: packet.size // 2 if number in lossy_frames else None])
+            kept.pts, kept.dts, kept.time_base = packet.pts, packet.dts, packet.time_base
+            kept.is_keyframe, kept.stream = packet.is_keyframe, stream
+            copy.mux(kept)
+    return intact
 
 
 def frames_of(camera, step=0.0):
