@@ -1,8 +1,9 @@
 """Settings changed at run time, kept as their differences from the configured ones."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from edgetrack.errors import InputError
 from edgetrack.settings.keys import dotted, leaves
 from edgetrack.settings.load import DEFAULT, Layer, Sources, origin_of
 from edgetrack.settings.schema import Settings
@@ -10,6 +11,31 @@ from edgetrack.settings.shapes import Shapes
 
 CHANGES = "a change at run time"
 HOW_TO_UNDO = "Copy it into the file, or undo all such changes with the MQTT command `reset`."
+
+
+class InForce(NamedTuple):
+    settings: Settings
+    changes: dict[str, Any]  # those that fit
+    notes: list[str]  # a sentence for each one that does not
+
+
+def with_changes(sources: Sources, changes: Mapping[str, Mapping[str, Any]]) -> InForce:
+    """The config file may have changed since `changes` were made. One that no longer fits costs only itself."""
+    try:
+        return InForce(sources.settings(Layer(CHANGES, changes)), dict(changes), [])
+    except InputError:
+        settings = sources.settings()
+    fitting: dict[str, Any] = {}
+    notes = []
+    each = [(section, name, value) for section, values in changes.items() for name, value in values.items()]
+    for section, name, value in sorted(each, key=lambda change: change[2] is not None):  # deletions make room
+        trial = fitting | {section: fitting.get(section, {}) | {name: value}}
+        try:
+            settings, fitting = sources.settings(Layer(CHANGES, trial)), trial
+        except InputError as error:
+            why = str(error).removeprefix(f"{CHANGES}: ")
+            notes.append(f"{dotted((section, name))} was set at run time, and is left out ({why}). It was {value}.")
+    return InForce(settings, fitting, notes)
 
 
 def differences(configured: Settings, sensitivity: float, shapes: Shapes) -> dict[str, Any]:
