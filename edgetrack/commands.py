@@ -1,19 +1,33 @@
 """What the pipeline can be told between frames."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from edgetrack.events import LineTotals
 from edgetrack.geometry import Box
+from edgetrack.settings.detection import Detection
 from edgetrack.settings.shapes import Shapes
 
 
 @dataclass(frozen=True)
 class Pause:
+    """Stop or resume looking. While paused there are no objects, and occupancy is unknown."""
+
     on: bool
 
 
 @dataclass(frozen=True)
 class SetSensitivity:
+    """From 0 to 100; higher finds fainter objects."""
+
     value: float
+
+
+@dataclass(frozen=True)
+class SetDetection:
+    """Replace every `[detection]` setting, the sensitivity among them."""
+
+    detection: Detection
 
 
 @dataclass(frozen=True)
@@ -33,17 +47,30 @@ class Track:
 
 @dataclass(frozen=True)
 class Drop:
+    """End this object's track."""
+
     id: int
 
 
 @dataclass(frozen=True)
 class SetInside:
+    """Correct a line's count of who is inside."""
+
     line: str
     count: int
 
 
 @dataclass(frozen=True)
+class SetTotals:
+    """Replace the totals of these lines. A name that no line has is ignored."""
+
+    totals: Mapping[str, LineTotals]
+
+
+@dataclass(frozen=True)
 class SetShapes:
+    """Replace every zone, line and mask."""
+
     shapes: Shapes
 
 
@@ -57,4 +84,16 @@ class Stop:
     """The run is over: every object gets its `lost`."""
 
 
-Command = Pause | SetSensitivity | Relearn | Track | Drop | SetInside | SetShapes | CameraMissing | Stop
+Command = (
+    Pause
+    | SetSensitivity
+    | SetDetection
+    | Relearn
+    | Track
+    | Drop
+    | SetInside
+    | SetTotals
+    | SetShapes
+    | CameraMissing
+    | Stop
+)

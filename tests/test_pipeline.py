@@ -13,7 +13,7 @@ from tests.scene.stage import BLUE, RED, Actor, Stage, between, person, warped
 
 WALKER = Actor(person(RED), [(4, -30, 110), (10, 330, 110)])  # fully in view from 4.5 s
 SITTER = Actor(person(RED), [(3, -35, 110), (6, 150, 110)])
-BOX_FIELDS = {"type", "frame", "t", "id", "x", "y", "w", "h", "cx", "cy"}
+BOX_FIELDS = {"type", "frame", "t", "id", "x", "y", "w", "h", "cx", "cy", "label"}
 
 
 def test_events_have_the_documented_fields():

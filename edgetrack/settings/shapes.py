@@ -9,11 +9,13 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from edgetrack.geometry import Point
+from edgetrack.settings.detection import Labels
 from edgetrack.settings.section import Section
 
 MAX_SHAPES = 200  # of each kind
 MAX_POINTS = 200
 MAX_NAME_LENGTH = 64
+MAX_WAIT_S = 86_400
 MIN_EXTENT = 0.001  # of the picture; a line this short or a polygon this thin is a slip of the hand
 
 
@@ -32,8 +34,8 @@ def slug(name: str) -> str:
 class Shape(Section):
     points: tuple[Point, ...] = Field(max_length=MAX_POINTS)
     anchor: Literal["foot", "centre"] = "foot"
-    min_size: float = Field(0.0, ge=0, le=1)  # a box's share of the picture's area
-    max_size: float = Field(1.0, gt=0, le=1)
+    min_size: float = Field(default=0.0, ge=0, le=1)  # a box's share of the picture's area
+    max_size: float = Field(default=1.0, gt=0, le=1)
 
     @field_validator("anchor", mode="before")
     @classmethod
@@ -59,6 +61,8 @@ class Shape(Section):
 
 
 class Polygon(Shape):
+    """A mask, or the outline of a zone. `points` are `(x, y)` in 0..1 of the picture."""
+
     @field_validator("points")
     @classmethod
     def _has_an_inside(cls, points: tuple[Point, ...]) -> tuple[Point, ...]:
@@ -71,7 +75,20 @@ class Polygon(Shape):
         return points
 
 
+class Zone(Polygon):
+    """A polygon with its own occupancy. Times are in seconds, and a key left at None follows `[detection]`."""
+
+    labels: Labels | None = None
+    min_dwell: float = Field(default=0.0, ge=0, le=MAX_WAIT_S)
+    hold: float | None = Field(default=None, ge=0, le=MAX_WAIT_S)
+    still_timeout: float | None = Field(default=None, gt=0)
+
+
 class Line(Shape):
+    """Counts what crosses it. Going from the first point to the second, `in` is towards your left hand."""
+
+    labels: Labels | None = None
+
     @field_validator("points")
     @classmethod
     def _has_two_ends(cls, points: tuple[Point, ...]) -> tuple[Point, ...]:
@@ -83,9 +100,18 @@ class Line(Shape):
 
 
 class Shapes(Section):
-    zones: dict[str, Polygon] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    """Zones, lines and masks, each by its name, with the keys of docs/zones.md."""
+
+    zones: dict[str, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
     lines: dict[str, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
     masks: dict[str, Polygon] = Field(default_factory=dict, max_length=MAX_SHAPES)
+
+    @field_validator("zones", mode="before")
+    @classmethod
+    def _outlines_are_zones(cls, zones: object) -> object:
+        if not isinstance(zones, dict):
+            return zones
+        return {name: dict(zone) if type(zone) is Polygon else zone for name, zone in zones.items()}
 
     @field_validator("zones", "lines", "masks")
     @classmethod

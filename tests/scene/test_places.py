@@ -10,6 +10,7 @@ from edgetrack.events import LineTotals, Moment, TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.scene.places.layout import Places
 from edgetrack.scene.places.visitor import Visitor
+from edgetrack.settings.detection import Detection
 from edgetrack.settings.shapes import Shapes
 
 WIDTH, HEIGHT, FPS, HOLD = 640, 480, 10, 1.5
@@ -24,7 +25,7 @@ def standing(x, y=400, size=PERSON):
 
 class Scene:
     def __init__(self, totals=None, **shapes):
-        self.places = Places(Shapes(**shapes), totals or {}, HOLD)
+        self.places = Places(Shapes(**shapes), totals or {}, Detection(occupancy_hold=HOLD))
         self.events, self.frame, self._origins = [], 0, {}
 
     @property
@@ -36,7 +37,7 @@ class Scene:
         present = {number: box for number, box in enumerate(boxes, 1) if box}
         self._origins = {number: self._origins.get(number, origin or box) for number, box in present.items()}
         objects = [TrackedObject(n, box, 1, 0, 0, False, "kcf", self._origins[n]) for n, box in present.items()]
-        self.events += self.places.update(self.moment, objects, **certainty)
+        self.events += self.places.update(self.moment, objects, {}, **certainty)
         self.frame += 1
 
     def walk(self, xs, **where):

@@ -6,8 +6,7 @@ UNKNOWN = Presence(None, 0)
 
 
 class Occupancy:
-    def __init__(self, hold: float) -> None:
-        self._hold = hold
+    def __init__(self) -> None:
         self._count = 0
         self._held_until: dict[int, float] = {}  # by count
 
@@ -15,12 +14,12 @@ class Occupancy:
     def is_holding(self) -> bool:
         return bool(self._held_until)
 
-    def update(self, t: float, count: int, known: bool, sure_of_empty: bool) -> Presence:
+    def update(self, t: float, count: int, hold: float, known: bool, sure_of_empty: bool) -> Presence:
         if not known:
             self._count, self._held_until = 0, {}
             return UNKNOWN
         if count < self._count:
-            self._held_until[self._count] = t + self._hold
+            self._held_until[self._count] = t + hold
         self._count = count
         self._held_until = {held: until for held, until in self._held_until.items() if t < until}
         shown = max([count, *self._held_until])
