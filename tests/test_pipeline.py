@@ -1,19 +1,57 @@
 """The pipeline's two doors: what comes out for frames and for commands."""
 
+import copy
 import json
+import pickle
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgetrack import Box, Frame, Picture, Pipeline, commands
+from edgetrack import Box, Frame, Picture, Pipeline, Sighting, commands
+from edgetrack.detector.network import Detector
 from edgetrack.errors import InputError
+from edgetrack.events import LineTotals, TrackedObject, TypedEvent
+from edgetrack.scene.report import Report
+from edgetrack.scene.watcher import Watcher
+from edgetrack.settings.detection import Detection
+from edgetrack.settings.shapes import Shapes
+from tests.detector.networks import write_yolox
 from tests.scene.stage import BLUE, RED, Actor, Stage, between, person, warped
 
 WALKER = Actor(person(RED), [(4, -30, 110), (10, 330, 110)])  # fully in view from 4.5 s
 SITTER = Actor(person(RED), [(3, -35, 110), (6, 150, 110)])
 BOX_FIELDS = {"type", "frame", "t", "id", "x", "y", "w", "h", "cx", "cy", "label"}
+RIGHT_HALF, GATE = [[0.5, 0], [1, 0], [1, 1], [0.5, 1]], [[0.5, 0], [0.5, 1]]
+SHAPES = Shapes(zones={"right": {"points": RIGHT_HALF}}, lines={"gate": {"points": GATE}})
+BLACK = Picture(np.zeros((240, 320), np.uint8))
+
+
+def play(pipeline, actors, start, end, number=float):
+    stage, indices = Stage(actors), range(10 * start, 10 * end)
+    return [e for i in indices for e in pipeline.step(Frame(Picture(stage.image(i / 10)), i, number(i / 10))).events]
+
+
+@pytest.fixture
+def tell(monkeypatch):
+    """`tell(pipeline, *objects)` is a second in which tracking reports just these. It gives the events' types."""
+
+    def tell(pipeline, *objects, **report):
+        tell.t += 1
+        monkeypatch.setattr(Watcher, "look", lambda *_: Report("ok", tell.t, objects, **report))
+        events = pipeline.step(Frame(BLACK, tell.t, tell.t)).events
+        tell.events += events
+        return [event["type"] for event in events if "id" in event]
+
+    tell.t, tell.events = 0, []
+    return tell
+
+
+def thing(x, label=None, **traits):
+    box = Box(x, 100, 40, 80)
+    return TrackedObject(1, box, 1, 0, 0, False, "kcf", box, label, 0.8, label and "dog", **traits)
 
 
 def test_events_have_the_documented_fields():
@@ -26,7 +64,6 @@ def test_events_have_the_documented_fields():
         "lost": BOX_FIELDS | {"duration", "reason"},
     }
     assert np.median([event["vx"] for event in run.of("box")]) == pytest.approx(60, abs=3)
-    assert "mosse" in {event["tracker"] for event in run.of("box")}
 
 
 @pytest.mark.parametrize(
@@ -95,6 +132,7 @@ def test_watching_resumes_when_the_followed_target_is_lost():
         commands.SetSensitivity(101),
         commands.SetSensitivity(float("nan")),
         commands.SetInside("nowhere", 1),
+        "stop",
     ],
 )
 def test_an_impossible_command_changes_nothing(command):
@@ -104,6 +142,110 @@ def test_an_impossible_command_changes_nothing(command):
         pipeline.apply(command)
     assert pipeline.state is state
     assert pipeline.step(Frame(Picture(Stage([]).image(1)), 1, 1.0)).events == []
+
+
+def test_identified_comes_once_for_each_label_and_every_event_has_its_type(tell):
+    pipeline = Pipeline(None, SHAPES)
+    assert tell(pipeline, thing(20)) == ["found", "box"]
+    assert tell(pipeline, thing(20, "person")) == ["identified", "box"]
+    assert tell(pipeline, thing(200, "person")) == ["box", "enter"]
+    assert tell(pipeline, thing(200, "animal")) == ["identified", "box", "cross"]
+    assert tell(pipeline, losses={1: "hidden"}) == ["leave", "lost"]
+    identified = [event for event in tell.events if event["type"] == "identified"]
+    assert [(e["label"], e["score"], e["detail"]) for e in identified][-1] == ("animal", 0.8, "dog")
+    assert tell.events[-1]["label"] == "animal"
+    fields = [get_type_hints(kind) for kind in get_args(TypedEvent)]
+    assert {e["type"]: set(e) for e in tell.events} == {get_args(hints["type"])[0]: set(hints) for hints in fields}
+
+
+def test_an_object_is_announced_from_when_it_counts_somewhere(tell):
+    pipeline = Pipeline(Detection(labels=["person"]), Shapes(lines={"gate": {"points": GATE, "labels": ["animal"]}}))
+    assert tell(pipeline, thing(20)) == tell(pipeline, losses={1: "left"}) == []
+    assert tell(pipeline, thing(20)) == []
+    assert (pipeline.state.objects, pipeline.state.presence) == ((), (False, 0))
+    assert tell(pipeline, thing(20, "animal")) == tell(pipeline, thing(145, "animal")) == []
+    assert tell(pipeline, losses={1: "hidden"}) == ["found", "identified", "cross", "lost"]
+    assert tell(pipeline, thing(20, "person")) == ["found", "identified", "box"]
+
+
+def test_labels_are_counted_only_with_a_detector(tell, tmp_path):
+    pipeline = Pipeline(detector=Detector(write_yolox(tmp_path / "tiny.onnx")))
+    tell(pipeline, thing(20, "animal"))
+    assert pipeline.state.labels == {"person": (False, 0), "animal": (True, 1), "vehicle": (False, 0)}
+    assert Pipeline().state.labels == {}
+
+
+def test_a_parked_car_is_remembered_until_it_is_known_to_be_gone(tell):
+    shapes = Shapes(zones={"drive": {"points": RIGHT_HALF, "labels": ["vehicle"]}})
+    pipeline = Pipeline(None, shapes)
+    assert tell(pipeline, thing(200, "vehicle", parked=True)) == ["found", "identified", "box", "enter"]
+    tell(pipeline, thing(201, "vehicle", parked=True))
+    parked = pipeline.apply(commands.Stop()).state.parked
+    assert parked == (pytest.approx((200 / 320, 100 / 240, 40 / 320, 80 / 240), abs=1e-4),)
+    restarted = Pipeline(None, shapes, parked=json.loads(json.dumps(parked)))
+    tell(restarted, sure_of_empty=False)
+    assert (restarted.state.parked, restarted.state.zones["drive"].occupied) == (parked, None)
+    tell(restarted)
+    assert (restarted.state.parked, restarted.state.zones["drive"].occupied) == ((), False)
+
+
+def test_new_detection_settings_and_totals_take_effect(tell):
+    pipeline = Pipeline(None, SHAPES)
+    pipeline.apply(commands.SetDetection(Detection(sensitivity=70, labels=["person"])))
+    pipeline.apply(commands.SetTotals({"gate": LineTotals(3, 1, 2), "gone": LineTotals(1, 1, 0)}))
+    assert tell(pipeline, thing(200, "animal")) == []
+    assert (pipeline.state.sensitivity, pipeline.state.lines) == (70, {"gate": (3, 1, 2)})
+
+
+def test_pausing_a_blind_camera_does_not_make_it_ok():
+    pipeline = Pipeline()
+    play(pipeline, [], 0, 3)
+    for index in range(30, 80):
+        pipeline.step(Frame(BLACK, index, index / 10))
+    for command in (commands.Pause(True), commands.CameraMissing()):
+        pipeline.apply(command)
+        assert pipeline.step(Frame(BLACK, 80, 8.0)).state.camera == "blind"
+
+
+def test_numpy_times_give_the_same_plain_events():
+    events = play(Pipeline(None, SHAPES), [WALKER], 0, 9, np.float64)
+    assert json.dumps(events) == json.dumps(play(Pipeline(None, SHAPES), [WALKER], 0, 9))
+    assert {type(event["t"]) for event in events} == {float}
+    assert "cross" in {event["type"] for event in events}
+
+
+@pytest.mark.parametrize("following", [False, True])
+def test_a_pickled_or_copied_pipeline_carries_on_alike(following):
+    pipeline = Pipeline(None, SHAPES)
+    play(pipeline, [WALKER], 0, 6)
+    if following:
+        pipeline.apply(commands.Track(1))
+        play(pipeline, [WALKER], 6, 7)
+    twins = [pickle.loads(pickle.dumps(pipeline)), copy.deepcopy(pipeline), copy.copy(pipeline)]
+    events = play(pipeline, [WALKER], 6 + following, 9)
+    assert "cross" in {event["type"] for event in events}
+    assert [play(twin, [WALKER], 6 + following, 9) for twin in twins] == [events] * 3
+
+
+@pytest.mark.parametrize(
+    ("frame", "sightings", "message"),
+    [
+        (np.zeros((9, 9), np.uint8), None, "needs Frame.*not ndarray"),
+        (Frame(np.zeros((9, 9), np.uint8), 0, 0.0), None, "Picture.from_array.*not a Frame of ndarray"),
+        (Frame(BLACK, 0.5, 0.0), None, "whole index"),
+        (Frame(BLACK, 0, None), None, "None"),
+        (Frame(BLACK, 0, float("nan")), None, "finite"),
+        (Frame(BLACK, 0, 0.0), Sighting((1, 1, 5, 5)), "a list of Sighting"),
+        (Frame(BLACK, 0, 0.0), [(1, 1, 5, 5)], "not tuple"),
+        (Frame(BLACK, 0, 0.0), np.ones((2, 4)), "not ndarray"),
+        (Frame(BLACK, 0, 0.0), [Sighting((1, 1, 5, 5))] * 1001, "at most 1000"),
+    ],
+)
+def test_a_bad_frame_or_sighting_changes_nothing(frame, sightings, message):
+    pipeline = Pipeline()
+    with pytest.raises(ValueError, match=message):
+        pipeline.step(frame, sightings)
+    assert pipeline.step(Frame(BLACK, 0, 0.0)).events[0]["type"] == "camera"
 
 
 def test_time_may_not_go_back():

@@ -24,6 +24,10 @@ names = st.text(min_size=1, max_size=20).filter(lambda name: name.isprintable() 
         ("zones", {"a": TRIANGLE | {"min_size": 0.5, "max_size": 0.1}}, "zones.a", "less than max_size"),
         ("zones", {"a": TRIANGLE | {"anchor": "head"}}, "zones.a.anchor", "'foot' or 'centre'"),
         ("zones", {"front door": TRIANGLE, "Front-Door": TRIANGLE}, "zones", "'front door' and 'Front-Door'"),
+        ("zones", {"a": TRIANGLE | {"labels": []}}, "zones.a.labels", "at least one of person"),
+        ("zones", {"a": TRIANGLE | {"labels": ["cat"]}}, "zones.a.labels.0", "'animal'"),
+        ("zones", {"a": TRIANGLE | {"hold": -1}}, "zones.a.hold", "greater than or equal to 0"),
+        ("masks", {"a": TRIANGLE | {"labels": ["person"]}}, "masks.a.labels", "not permitted"),
         ("zones", {"a\nb": TRIANGLE}, "zones", "printable"),
         ("zones", {" ": TRIANGLE}, "zones", "printable"),
         ("zones", {f"z{n}": TRIANGLE for n in range(MAX_SHAPES + 1)}, "zones", "at most 200"),
@@ -33,7 +37,7 @@ def test_a_bad_shape_is_an_error_at_its_key(kind, shapes, key, message):
     with pytest.raises(ValidationError) as caught:
         Shapes(**{kind: shapes})
     (error,) = caught.value.errors()
-    assert ".".join(error["loc"]) == key
+    assert ".".join(map(str, error["loc"])) == key
     assert message in error["msg"]
 
 
@@ -52,5 +56,6 @@ def test_any_name_makes_an_id_a_topic_level_and_toml(name):
     assert re.fullmatch(r"[a-z0-9_]+", slug(name))
     assert not set(topic_segment(name)) & set("/+#")
     assert slug(topic_segment(name)) == slug(name)  # so distinct ids mean distinct topics
-    shapes = Shapes(zones={name: TRIANGLE | {"anchor": "centre", "min_size": 1e-5}}, masks={name: TRIANGLE})
+    keys = {"anchor": "centre", "min_size": 1e-5, "labels": ["unknown", "person"], "hold": 0, "still_timeout": 60}
+    shapes = Shapes(zones={name: TRIANGLE | keys}, masks={name: TRIANGLE})
     assert Shapes(**tomllib.loads(shapes.to_toml())) == shapes

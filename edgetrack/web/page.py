@@ -47,6 +47,8 @@ class SetupPage:
         submit: Callable[[Command], object],
         status: Callable[[], Mapping[str, str]],
         settings_toml: Callable[[], str],
+        history: Any = None,
+        unsaved: Callable[[], str | None] = lambda: None,
     ) -> None:
         """The callables are called from the page's threads. `status` gives a text for `broker` and `camera`."""
         try:

@@ -10,8 +10,9 @@ from edgetrack.events import LineTotals, Moment, TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.scene.places.layout import Places
 from edgetrack.scene.places.visitor import Visitor
-from edgetrack.settings.detection import Detection
+from edgetrack.settings.detection import ALL_LABELS, Detection
 from edgetrack.settings.shapes import Shapes
+from edgetrack.sighting import LABELS
 
 WIDTH, HEIGHT, FPS, HOLD = 640, 480, 10, 1.5
 PERSON, CAR = (40, 100), (220, 110)
@@ -24,25 +25,40 @@ def standing(x, y=400, size=PERSON):
 
 
 class Scene:
-    def __init__(self, totals=None, **shapes):
-        self.places = Places(Shapes(**shapes), totals or {}, Detection(occupancy_hold=HOLD))
+    def __init__(self, totals=None, counts=ALL_LABELS, **shapes):
+        self.places = Places(Shapes(**shapes), totals or {}, Detection(occupancy_hold=HOLD, labels=counts), LABELS)
+        self.places.fit_to(WIDTH, HEIGHT)
         self.events, self.frame, self._origins = [], 0, {}
 
     @property
     def moment(self):
         return Moment(self.frame, self.frame / FPS, WIDTH, HEIGHT)
 
-    def show(self, *boxes, origin=None, **certainty):
-        """One frame. An object's id is its place in `boxes`, from 1; None is nobody."""
+    def show(self, *boxes, origin=None, reason="hidden", known=True, sure_of_empty=True, **traits):
+        """One frame. An object's id is its place in `boxes`, from 1; None is nobody. Who is gone is lost."""
         present = {number: box for number, box in enumerate(boxes, 1) if box}
+        losses = dict.fromkeys(self._origins.keys() - present.keys(), reason)
         self._origins = {number: self._origins.get(number, origin or box) for number, box in present.items()}
-        objects = [TrackedObject(n, box, 1, 0, 0, False, "kcf", self._origins[n]) for n, box in present.items()]
-        self.events += self.places.update(self.moment, objects, {}, **certainty)
+        objects = [
+            TrackedObject(n, box, 1, 0, 0, False, "kcf", self._origins[n])._replace(**traits)
+            for n, box in present.items()
+        ]
+        self.events += self.places.update(self.moment, objects, losses, known=known, sure_of_empty=sure_of_empty)
         self.frame += 1
 
-    def walk(self, xs, **where):
+    def walk(self, xs, y=400, size=PERSON, **traits):
         for x in xs:
-            self.show(standing(x, **where))
+            self.show(standing(x, y, size), **traits)
+
+    def drive(self, boxes, least=0.25):
+        """It is tracked while at least this share of it is in the picture, and then it has left."""
+        for box in boxes:
+            if (visible := box.clipped(WIDTH, HEIGHT)).area >= least * box.area:
+                self.show(visible)
+        self.show(reason="left")
+
+    def of(self, kind, *fields):
+        return [tuple(event[field] for field in fields) for event in self.events if event["type"] == kind]
 
     def wait(self, seconds):
         for _ in range(round(seconds * FPS)):
@@ -212,7 +228,6 @@ def test_editing_shapes_invents_no_events():
 
 def test_a_mask_covers_only_boxes_anchored_in_it_and_within_its_sizes():
     places = Scene(masks={"street": {"points": RIGHT_HALF, "max_size": 0.04}}).places
-    places.fit_to(WIDTH, HEIGHT)
     assert places.masked(standing(400))
     assert not places.masked(standing(200))
     assert not places.masked(standing(400, size=CAR))
@@ -220,16 +235,201 @@ def test_a_mask_covers_only_boxes_anchored_in_it_and_within_its_sizes():
     assert not places.masked(standing(400))
 
 
-def wander(seed):
+@pytest.mark.parametrize(
+    ("labels", "label", "counted"),
+    [(["person"], "person", True), (["person"], "animal", False), (["person"], None, False), (["unknown"], None, True)],
+)
+def test_only_listed_labels_count(labels, label, counted):
+    scene = Scene(
+        zones={"z": {"points": RIGHT_HALF, "labels": labels}}, lines={"l": {"points": GATE, "labels": labels}}
+    )
+    scene.walk(range(200, 440, 20), label=label)
+    scene.show()
+    assert scene.told("enter", "cross", "leave") == ["enter", "in", "leave"] * counted
+    assert scene.counts()[0] == (True, 1)
+
+
+def test_a_shape_with_no_labels_of_its_own_follows_the_whole_pictures():
+    zones = {"plain": {"points": RIGHT_HALF}, "flap": {"points": RIGHT_HALF, "labels": ["animal"]}}
+    scene = Scene(counts=["person"], zones=zones, lines={"gate": {"points": GATE}})
+    scene.walk(range(200, 440, 20), label="animal")
+    assert (scene.of("enter", "zone"), scene.told("cross"), scene.counts()) == ([("flap",)], [], [(False, 0)])
+
+
+def test_an_object_named_after_it_entered_and_crossed_is_counted_once():
+    only = {"labels": ["person"]}
+    scene = Scene(zones={"z": {"points": RIGHT_HALF, **only}}, lines={"gate": {"points": GATE, **only}})
+    scene.walk([*range(200, 440, 20), *[440] * 20])
+    assert scene.told("enter", "cross") == []
+    scene.walk([440] * 20, label="person")
+    scene.show(reason="left")
+    assert scene.told("enter", "cross", "leave") == ["enter", "in", "leave"]
+    assert scene.of("leave", "label", "dwell") == [("person", pytest.approx(4.6))]
+
+
+def test_so_is_one_named_when_its_visit_is_over():
+    only = {"labels": ["person"]}
+    scene = Scene(zones={"z": {"points": RIGHT_HALF, **only}}, lines={"gate": {"points": GATE, **only}})
+    scene.walk([*range(200, 440, 20), *range(440, 100, -20)])
+    scene.walk([100] * 5, label="person")
+    assert scene.told("enter", "cross", "leave") == ["enter", "leave", "in", "out"]
+    assert (scene.counts("z"), scene.places.totals["gate"]) == ([(False, 0)], (1, 1, 0))
+
+
+def test_a_label_that_changes_ends_the_visit_and_moves_the_count():
+    scene = with_zone(labels=["person", "unknown"])
+    scene.walk([400] * 3)
+    scene.walk([400] * 3, label="person")
+    assert scene.places.labels == {"person": (True, 1), "animal": (False, 0), "vehicle": (False, 0)}
+    scene.walk([400] * 20, label="animal")
+    assert (scene.told("enter", "leave"), scene.of("leave", "reason")) == (["enter", "leave"], [("stopped",)])
+    assert scene.places.labels == {"person": (False, 0), "animal": (True, 1), "vehicle": (False, 0)}
+    scene.show(known=False)
+    assert set(scene.places.labels.values()) == {(None, 0)}
+
+
+@pytest.mark.parametrize("reason", ["left", "hidden", "absorbed", "merged", "camera", "stopped"])
+def test_a_leave_says_why(reason):
+    scene = with_zone()
+    scene.walk([400, *range(400, 200, -20), *range(200, 400, 20)])
+    scene.show(reason=reason)
+    assert scene.of("leave", "reason") == [("left",), (reason,)]
+
+
+def test_passing_through_is_no_visit_with_min_dwell():
+    scene = with_zone(min_dwell=3)
+    scene.walk([*range(200, 440, 20), *range(440, 200, -20)])
+    assert (scene.told("enter", "leave"), scene.counts("Küche")) == ([], [(False, 0)])
+    arrived = scene.moment.t + 0.6
+    scene.walk([*range(200, 440, 20), *[440] * 44])
+    scene.show()
+    assert scene.of("enter", "t") == [(pytest.approx(arrived + 3, abs=0.11),)]
+    assert scene.of("leave", "dwell") == [(pytest.approx(5),)]
+
+
+@pytest.mark.parametrize("hold", [0, 6])
+def test_a_zone_has_its_own_hold(hold):
+    scene = with_zone(hold=hold)
+    scene.walk([400] * 10)
+    scene.wait(8)
+    cleared = dict(scene.of("occupancy", "zone", "t"))
+    assert cleared == pytest.approx({None: 1 + HOLD, "Küche": 1 + hold}, abs=0.11)
+
+
+def test_a_zone_with_a_short_still_timeout_lets_go_alone_until_the_object_moves():
+    scene = Scene(zones={"hall": {"points": RIGHT_HALF, "still_timeout": 5}, "room": {"points": RIGHT_HALF}})
+    scene.walk([400] * 10)
+    scene.walk([400] * 100, still=True)
+    assert scene.of("leave", "zone", "t", "reason") == [("hall", 6, "absorbed")]
+    assert (scene.places.zones, scene.places.presence) == ({"hall": (False, 0), "room": (True, 1)}, (True, 1))
+    scene.walk([402])
+    assert scene.of("enter", "zone") == [("hall",), ("room",), ("hall",)]
+
+
+def test_tracking_is_told_of_timeouts_and_parking():
+    zones = {
+        "sofa": {"points": RIGHT_HALF, "still_timeout": 7200, "labels": ["person", "vehicle", "unknown"]},
+        "hall": {"points": RIGHT_HALF, "still_timeout": 60},
+        "drive": {"points": [[0, 0.5], [0.25, 0.5], [0.25, 1], [0, 1]], "labels": ["person", "vehicle"]},
+    }
+    rules = Scene(zones=zones).places
+    assert [rules.still_timeout(standing(400), label) for label in (None, "animal")] == [7200, 60]
+    assert rules.still_timeout(standing(100), "person") is None
+    assert rules.parking_areas == (Box(0, 240, 160, 240),)
+    assert [rules.is_parking(standing(x, size=CAR)) for x in (110, 400)] == [True, False]
+
+
+def test_a_parked_car_counts_in_the_driveway_alone_and_leaves_when_it_drives_off():
+    scene = Scene(zones={"drive": {"points": RIGHT_HALF, "labels": ["vehicle"]}, "yard": {"points": RIGHT_HALF}})
+    scene.walk([480] * 50, size=CAR, label="vehicle", still=True, parked=True)
+    assert scene.of("enter", "zone", "parked") == [("drive", True)]
+    assert (scene.places.presence, scene.places.zones["yard"], scene.places.labels["vehicle"]) == ((False, 0),) * 3
+    scene.walk(range(480, 120, -20), size=CAR, label="vehicle")
+    assert scene.of("enter", "zone", "parked") == [("drive", True), ("yard", False)]
+    assert scene.of("leave", "zone", "reason") == [("drive", "left"), ("yard", "left")]
+    assert scene.places.presence == scene.places.labels["vehicle"] == (True, 1)
+
+
+def test_a_car_that_parks_stays_in_the_driveway_alone():
+    scene = Scene(zones={"drive": {"points": RIGHT_HALF, "labels": ["vehicle"]}, "yard": {"points": RIGHT_HALF}})
+    scene.walk(range(120, 480, 20), size=CAR, label="vehicle")
+    scene.walk([480] * 50, size=CAR, label="vehicle", still=True, parked=True)
+    assert scene.of("leave", "zone", "reason") == [("yard", "absorbed")]
+    assert (scene.places.presence, scene.places.zones["drive"]) == ((False, 0), (True, 1))
+
+
+@pytest.mark.parametrize("anchor", ["foot", "centre"])
+@pytest.mark.parametrize("place", [0.01, 0.04, 0.5, 0.96, 0.99])
+@pytest.mark.parametrize(("dx", "dy"), [(0, 12), (0, -12), (30, 0), (-30, 0)])
+def test_a_line_near_the_border_counts_each_way(anchor, place, dx, dy):
+    scene = with_line([[1, place], [0, place]] if dy else [[place, 0], [place, 1]], anchor=anchor)
+    scene.drive(Box.around(320 + n * dx, 240 + n * dy, *CAR) for n in range(-40, 40))
+    assert scene.told("cross") == ["in" if dx + dy > 0 else "out"]
+
+
+def test_sitting_at_the_border_or_walking_along_it_crosses_no_line_there():
+    scene = with_line([[0, 0.95], [1, 0.95]], anchor="centre")
+    for n in range(60):
+        scene.show(Box(100 + 8 * max(n - 20, 0), 300 + n % 3, 120, 180 - n % 3))
+    scene.show(reason="left")
+    assert scene.told("cross") == []
+
+
+@pytest.mark.parametrize("speed", [4, 12, 60])
+@pytest.mark.parametrize(("limit", "counted"), [({"min_size": 0.04}, CAR), ({"max_size": 0.04}, PERSON)])
+@pytest.mark.parametrize("size", [PERSON, CAR])
+def test_size_limits_wait_for_the_whole_object_on_its_way_in_and_out(speed, limit, counted, size):
+    zones = {"in": {"points": RIGHT_HALF, **limit}, "out": {"points": [[0, 0], [0.2, 0], [0.2, 1], [0, 1]], **limit}}
+    scene = Scene(zones=zones, lines={f"at {x}": {"points": [[x, 0], [x, 1]], **limit} for x in (0.04, 0.96)})
+    scene.drive((standing(x, size=size) for x in range(WIDTH + 120, -120, -speed)), least=0.1)
+    assert sorted(scene.told("enter", "cross")) == ["enter", "enter", "out", "out"] * (size == counted)
+
+
+def test_someone_who_stays_cut_by_the_border_is_judged_by_what_is_seen():
+    scene = with_zone(max_size=0.04)
+    scene.walk([400] * 20, y=HEIGHT)
+    assert scene.told("enter") == ["enter"]
+
+
+def test_growing_later_does_not_make_an_old_crossing_count():
+    scene = with_line(min_size=0.04)
+    scene.walk(range(200, 440, 20))
+    scene.walk([440] * 10, size=CAR)
+    assert scene.told("cross") == []
+
+
+@pytest.mark.parametrize("reports", [1, 2, 3])
+@pytest.mark.parametrize("limit", [{}, {"max_size": 0.04}])
+def test_a_fast_object_is_counted_from_its_origin(reports, limit):
+    strip = [[0.25, 0], [0.3, 0], [0.3, 1], [0.25, 1]]
+    scene = Scene(zones={"strip": {"points": strip, **limit}}, lines={"gate": {"points": GATE, **limit}})
+    for x in (400, 500, 600)[:reports]:
+        scene.show(standing(x), origin=standing(60))
+    scene.show(reason="left")
+    assert sorted(scene.told("enter", "leave", "cross")) == ["enter", "in", "leave"]
+
+
+def wander(seed, named_at=0):
+    """A random walk among random shapes, which count only people."""
     random = np.random.default_rng(seed)
     zones = {f"z{n}": {"points": random.random((5, 2)).tolist(), "anchor": ("foot", "centre")[n % 2]} for n in range(4)}
-    scene = Scene(zones=zones, lines={"gate": {"points": GATE}, "short": {"points": random.random((2, 2)).tolist()}})
+    lines = {"gate": {"points": GATE}, "short": {"points": random.random((2, 2)).tolist()}}
+    scene = Scene(counts=["person"], zones=zones, lines=lines)
     x, y, size = 100, 300, np.array(PERSON, float)
     for dx, dy, growth in random.normal(0, (25, 25, 0.1), (150, 3)):
         x, y, size = np.clip(x + dx, 0, WIDTH), np.clip(y + dy, 0, HEIGHT), size * np.exp(growth)
-        scene.show(standing(float(x), float(y), size.tolist()) if scene.frame else standing(100, 300))
+        box = standing(float(x), float(y), size.tolist()) if scene.frame else standing(100, 300)
+        scene.show(box, label="person" if scene.frame >= named_at else None)
     scene.wait(2)
     return scene, x
+
+
+@given(st.integers(0, 10**6), st.integers(1, 149))
+def test_however_late_the_label_comes_the_counts_are_the_same(seed, named_at):
+    early, late = wander(seed)[0], wander(seed, named_at)[0]
+    assert late.places.totals == early.places.totals
+    for kind in ("enter", "leave"):
+        assert sorted(late.of(kind, "zone")) == sorted(early.of(kind, "zone"))
 
 
 @given(st.integers(0, 10**6))
@@ -247,8 +447,8 @@ def test_skipping_distant_shapes_changes_no_event(monkeypatch):
     quick = [wander(seed)[0].events for seed in range(20)]
     move = Visitor.move
 
-    def move_and_check_everything(visitor, box, moment):
-        move(visitor, box, moment)
+    def move_and_check_everything(visitor, seen, moment):
+        move(visitor, seen, moment)
         visitor.travelled += 10_000
 
     monkeypatch.setattr(Visitor, "move", move_and_check_everything)
