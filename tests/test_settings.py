@@ -124,6 +124,34 @@ def test_no_error_shows_a_password(read, text):
     assert "31337" not in str(raised.value)
 
 
+def test_the_variables_of_kubernetes_are_ignored(read):
+    about = {"PORT": "tcp://192.0.2.1:80", "SERVICE_HOST": "192.0.2.1", "SERVICE_PORT": "80", "SERVICE_PORT_WEB": "80"}
+    about |= {"PORT_80_TCP": about["PORT"], "PORT_80_TCP_ADDR": "192.0.2.1", "PORT_80_TCP_PORT": "80"}
+    variables = {f"EDGETRACK_{service}{name}": value for service in ("", "MQTT_") for name, value in about.items()}
+    assert read(EDGETRACK_NAME="hall", **variables).settings() == Settings(name="hall")
+    with pytest.raises(InputError, match="Did you mean EDGETRACK_MQTT__PORT"):
+        read(EDGETRACK_MQTT_PORT="1883")
+
+
+def test_an_empty_variable_is_unset(read):
+    empty = dict.fromkeys(["EDGETRACK_MQTT__HOST", "EDGETRACK_MQTT__PORT", "EDGETRACK_WEB", "EDGETRACK_TYPO"], "")
+    assert read('mqtt.host = "broker"', EDGETRACK_NAME="hall", **empty).settings().mqtt.address == ("broker", 1883)
+
+
+@pytest.mark.parametrize("key", ["mqtt.ca_file", "state_dir", "detector.model"])
+def test_the_home_of_a_user_who_does_not_exist_is_named(read, key):
+    with pytest.raises(InputError, match=f"{key}: there is no home folder for ~nobody-at-all"):
+        read(f'{key} = "~nobody-at-all/file"').settings()
+
+
+def test_reading_again_takes_the_new_file_and_keeps_the_rest(read):
+    sources = read("camera.rotate = 90", {"web": {"enabled": True}}).over_files({"name": "demo"})
+    sources.config.write_text('name = "hall"\ncamera.aspect = "16:9"')
+    settings = sources.reread().reread().settings()
+    assert (settings.camera.rotate, settings.camera.aspect) == (0, 16 / 9)
+    assert (settings.name, settings.web.enabled) == ("demo", True)
+
+
 def test_a_variable_reaches_a_zone_whatever_its_case(read):
     settings = read(f"[zones.Porch]\npoints={TRIANGLE}", EDGETRACK_ZONES__PORCH__ANCHOR="centre").settings()
     assert {name: zone.anchor for name, zone in settings.zones.items()} == {"Porch": "centre"}

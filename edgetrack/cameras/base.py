@@ -6,12 +6,21 @@ from edgetrack.errors import EdgetrackError
 from edgetrack.picture import Frame
 
 STALL_SECONDS = 5.0  # a camera that is silent for this long has stalled
+OPEN_SECONDS = 15.0  # for a network camera's first frame, on the first try
 DEFAULT_FPS = 25.0  # of a recording that does not state its own
-DEVICE_FPS, DEVICE_SIZE = 15.0, (640, 480)  # asked of a Pi or USB camera
+DEVICE_FPS, DEVICE_SIZE = 15.0, (640, 480)  # asked of a USB camera; a Pi module has a rate of its own
 
 
 class CameraError(EdgetrackError):
     """The camera is absent, busy or stalled, or its video broke off. Opening it again may help."""
+
+
+class SlowToOpenError(CameraError):
+    """The camera gave no frame in the time allowed. A longer wait may help."""
+
+
+class FrozenError(CameraError):
+    """The camera goes on sending, but its picture or its time stands still."""
 
 
 class Camera(Protocol):

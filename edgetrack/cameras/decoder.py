@@ -27,12 +27,15 @@ class Decoded(NamedTuple):
 class Decoder:
     """Takes packets stamped in units of `tick` seconds. Time and count start at the first frame that decodes."""
 
-    def __init__(self, stream: av.VideoStream, tick: float, in_display_order: bool, rotate: int) -> None:
+    def __init__(
+        self, stream: av.VideoStream, tick: float, in_display_order: bool, rotate: int, threads: int = 1
+    ) -> None:
         self._lenient_codec, self._tick, self._rotate = stream.codec_context, tick, rotate
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._codec = self._lenient_codec
-        self._codec.thread_count = 1
         self.is_intra_only = self._codec.codec.intra_only
+        # Threads work ahead, which gains nothing where any frame can be skipped.
+        self._codec.thread_count, self._codec.thread_type = 1 if self.is_intra_only else threads, "FRAME"
         self._stamps_are_exact = in_display_order or self.is_intra_only
         # Starting afresh at a keyframe may lose B-frames, and only exact stamps tell how many.
         self.can_skip = self._stamps_are_exact or not self._codec.has_b_frames

@@ -23,7 +23,7 @@ _ADVICE = "give a video file, such as MP4 or MKV, or a folder of images"
 
 
 class VideoFile:
-    def __init__(self, path: Path, rotate: int, fps: float | None) -> None:
+    def __init__(self, path: Path, rotate: int, fps: float | None, threads: int) -> None:
         self._path = path
         if path.suffix.lower() in IMAGE_SUFFIXES:
             raise InputError(f"{path} is a single image; {_ADVICE}")
@@ -39,7 +39,7 @@ class VideoFile:
             raise InputError(f"{path} holds no video; {_ADVICE}")
         self._stream = videos[0]
         self._timeline = Timeline(self._stream, fps)
-        self._decoder = Decoder(self._stream, self._timeline.tick, self._timeline.in_display_order, rotate)
+        self._decoder = Decoder(self._stream, self._timeline.tick, self._timeline.in_display_order, rotate, threads)
         self._declared_seconds = declared_seconds(self._stream, self._container)
         self._not_before = 0.0
         self._frames = self._decode()

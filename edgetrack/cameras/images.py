@@ -14,7 +14,7 @@ from edgetrack.picture import Frame, Picture
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
+def natural_order(path: Path) -> tuple[list[str | int], str]:
     """`img2` before `img10`."""
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
@@ -23,7 +23,7 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
 class ImageFolder:
     def __init__(self, folder: Path, rotate: int, fps: float | None) -> None:
         images = (path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
-        self._paths = sorted(images, key=_natural_order)
+        self._paths = sorted(images, key=natural_order)
         if not self._paths:
             raise InputError(f"{folder} holds no images; give a video file or a folder of JPEG or PNG files")
         self._rotate, self._unread = rotate, 0

@@ -1,31 +1,43 @@
 """RTSP and HTTP cameras. One thread takes packets off the network; the reader decodes what it needs of them."""
 
+import contextlib
 import errno
 import ssl
 import threading
 import time
+from collections.abc import Callable
 
 import av
 
-from edgetrack.cameras.base import STALL_SECONDS, CameraError
+from edgetrack.cameras.base import STALL_SECONDS, CameraError, FrozenError, SlowToOpenError
 from edgetrack.cameras.decoder import Decoded, Decoder
 from edgetrack.cameras.pacing import ROUNDING_SECONDS, STOP_CHECK_SECONDS, sleep_until
 from edgetrack.cameras.packets import Backlog, Timeline, is_untimed
-from edgetrack.cameras.source import escaped, redact
+from edgetrack.cameras.source import escaped, public_name
 from edgetrack.picture import Frame
 
-OPEN_SECONDS = 10.0
 KEYFRAME_SECONDS = 20.0  # packets that give no picture for this long never will
+FROZEN_TIME_SECONDS = 15.0  # that packets may keep coming without reaching the time that is waited for
 CLOSE_SECONDS = 0.5
 ARRIVAL_TICK = 0.001  # seconds; video with no timestamps is stamped as it arrives
 _OPTIONS = {
-    "rtsp_transport": "tcp",  # UDP loses packets on Wi-Fi, and the smears look like objects
     "allowed_media_types": "video",
     "analyzeduration": "500000",  # microseconds spent on looking at the stream before the first frame
 }
+# Each way is tried if the camera answered the one before, but not as it should.
+_RTSP_WAYS: tuple[tuple[str | None, dict[str, str]], ...] = (
+    (None, {"rtsp_transport": "tcp"}),
+    (None, {"rtsp_transport": "udp"}),  # second, since it loses packets on Wi-Fi
+)
+_HTTP_WAYS: tuple[tuple[str | None, dict[str, str]], ...] = (
+    (None, {}),
+    ("mjpeg", {"probesize": "32"}),  # JPEGs with anything between them, as when the boundary comes after each
+)
+_CHECK = "check the camera and the network"
 _ADVICE: dict[type, str] = {
     av.error.HTTPUnauthorizedError: "check the user name and password",
     av.error.HTTPForbiddenError: "check the user name and password",
+    av.error.InvalidDataError: "check that the URL is that of the video, and not of the camera's web page",
     av.error.HTTPBadRequestError: "check the path in the URL",
     av.error.HTTPNotFoundError: "check the path in the URL",
 }
@@ -34,8 +46,16 @@ _ADVICE: dict[type, str] = {
 class Stream:
     frame_count: int | None = None
 
-    def __init__(self, url: str, rotate: int, verify_tls: bool, stop: threading.Event) -> None:
-        self._name, self._stop = redact(url), stop
+    def __init__(
+        self,
+        url: str,
+        rotate: int,
+        verify_tls: bool,
+        stop: threading.Event,
+        patience: float,
+        on_wait: Callable[[], None],
+    ) -> None:
+        self._name, self._stop, self._patience, self._on_wait = public_name(url), stop, patience, on_wait
         self._options = _OPTIONS | {"tls_verify": str(int(verify_tls))}
         if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's own FFmpeg does not know the system's
             self._options["ca_file"] = authorities
@@ -48,11 +68,13 @@ class Stream:
         self.fps = 0.0
         self._thread = threading.Thread(target=self._run, args=(url, rotate), name="stream", daemon=True)
         self._thread.start()
-        deadline = time.monotonic() + OPEN_SECONDS
+        deadline = time.monotonic() + patience
         try:
             with self._changed:
-                while self._decoder is None and self._wait(deadline, f"does not answer within {OPEN_SECONDS:g} s"):
-                    pass
+                while self._decoder is None and not stop.is_set():
+                    if time.monotonic() > deadline:
+                        raise SlowToOpenError(f"{self._name} sends no video within {patience:g} s; {_CHECK}")
+                    self._wait()
         except BaseException:
             self._closed.set()
             raise
@@ -66,9 +88,8 @@ class Stream:
             with self._changed:
                 self._not_before = not_before
                 self._is_due = any(not decoder.is_early(packet, not_before) for packet in self._backlog.packets)
-                while not self._is_due:
-                    if not self._wait(self._last_packet + STALL_SECONDS, f"has sent nothing for {STALL_SECONDS:g} s"):
-                        return None
+                if not self._wait_until_due(max(not_before - decoder.t, 0) if decoder.has_started else 0):
+                    return None
                 due, self._backlog = self._backlog, decoder.new_backlog()
             newest: Decoded | None = None
             for decoded in decoder.decode(due, not_before):
@@ -84,19 +105,47 @@ class Stream:
         self._closed.set()
         self._thread.join(CLOSE_SECONDS)
 
-    def _wait(self, deadline: float, otherwise: str) -> bool:
-        """One short wait for news from the thread. False if told to stop."""
-        if self._stop.is_set():
-            return False
-        if self._failure or time.monotonic() > deadline:
-            raise CameraError(f"{self._name} {self._failure or otherwise + '; check the camera and the network'}")
-        self._changed.wait(STOP_CHECK_SECONDS)
+    def _wait_until_due(self, seconds: float) -> bool:
+        """For a packet that is late enough, which should take `seconds`. False if told to stop."""
+        deadline = time.monotonic() + seconds + FROZEN_TIME_SECONDS
+        while not self._is_due:
+            if self._stop.is_set():
+                return False
+            self._wait()
+            if time.monotonic() > self._last_packet + STALL_SECONDS:
+                raise CameraError(f"{self._name} has sent nothing for {STALL_SECONDS:g} s; {_CHECK}")
+            if self._last_packet > deadline and not self._is_due:
+                raise FrozenError(f"{self._name} sends frames whose time stands still; restart it")
         return True
+
+    def _wait(self) -> None:
+        """One short wait for news from the thread."""
+        if self._failure:
+            raise CameraError(f"{self._name} {self._failure}")
+        self._on_wait()
+        self._changed.wait(STOP_CHECK_SECONDS)
+
+    def _open(self, url: str) -> av.container.InputContainer:
+        first_way, other_way = _RTSP_WAYS if url.startswith("rtsp") else _HTTP_WAYS
+
+        def open_as(form: str | None, options: dict[str, str]) -> av.container.InputContainer:
+            # Its own time-out only ends the thread, after the reader has given up.
+            timeout = (self._patience + 2 * STOP_CHECK_SECONDS, STALL_SECONDS)
+            return av.open(url, "r", format=form, options=self._options | options, timeout=timeout)
+
+        try:
+            return open_as(*first_way)
+        except av.FFmpegError as error:
+            is_misunderstood = isinstance(error, av.error.InvalidDataError) or error.errno == errno.EPROTONOSUPPORT
+            if is_misunderstood and not self._closed.is_set():
+                with contextlib.suppress(av.FFmpegError):
+                    return open_as(*other_way)
+            raise
 
     def _run(self, url: str, rotate: int) -> None:
         failure = "has ended; the camera may be restarting, or the URL is that of a snapshot and not of a stream"
         try:
-            with av.open(escaped(url), options=self._options, timeout=(OPEN_SECONDS, STALL_SECONDS)) as source:
+            with self._open(escaped(url)) as source:
                 if source.streams.video and source.streams.video[0].codec_context is not None:
                     self._receive(source, rotate)
                 else:

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -10,9 +11,10 @@ import cv2
 from edgetrack.cameras.base import DEVICE_FPS, DEVICE_SIZE, STALL_SECONDS, CameraError
 from edgetrack.cameras.pacing import sleep_until
 from edgetrack.geometry import Size
-from edgetrack.picture import Frame, Picture
+from edgetrack.picture import Array, Frame, Picture
 
 BUFFERS = 2
+UNCOMPRESSED, JPEG = (int.from_bytes(name, "little") for name in (b"YUYV", b"MJPG"))
 SIDES = (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)
 QUEUED_SECONDS = 0.002  # a frame that is handed over faster than this was waiting, and may be old
 
@@ -35,10 +37,17 @@ class UsbCamera:
         width, height = size or DEVICE_SIZE
         self._capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         fits_usb_2 = width * height <= DEVICE_SIZE[0] * DEVICE_SIZE[1]  # uncompressed
-        self._capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"YUYV" if fits_usb_2 else b"MJPG", "little"))
+        self._capture.set(cv2.CAP_PROP_FOURCC, UNCOMPRESSED if fits_usb_2 else JPEG)
         self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
         self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
         self._capture.set(cv2.CAP_PROP_FPS, fps or DEVICE_FPS)
+        self._capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)  # a lens that hunts would look like movement
+        self._picture: Callable[[Array], Picture | None] = self._plain_picture
+        if self._capture.get(cv2.CAP_PROP_FOURCC) == JPEG and self._capture.set(cv2.CAP_PROP_CONVERT_RGB, 0):
+            # OpenCV's decoder prints a complaint about every frame of some cameras, and cannot be silenced.
+            from edgetrack.cameras.jpeg import JpegDecoder
+
+            self._picture = JpegDecoder(rotate).picture
         self.fps = max(self._capture.get(cv2.CAP_PROP_FPS), 0) or DEVICE_FPS
         self._started: float | None = None
         self._index = -1
@@ -55,15 +64,19 @@ class UsbCamera:
                 continue
             self._started = self._started or now
             t = now - self._started
-            if t >= not_before and (image := self._capture.retrieve()[1]) is not None:
+            image = self._capture.retrieve()[1] if t >= not_before else None
+            if image is not None and (picture := self._picture(image)):
                 self._index = max(round(t * self.fps), self._index + 1)
-                if len(image) == 1:  # OpenCV hands over a camera's own BGR as one long row
-                    rows, columns = (int(self._capture.get(side)) for side in SIDES)
-                    image = image.reshape(rows, -1)[:, : 3 * columns].reshape(rows, columns, 3)
-                return Frame(Picture(image, rotate=self._rotate), self._index, t)
+                return Frame(picture, self._index, t)
         if self._stop.is_set():
             return None
         raise CameraError(f"{self._device} has stopped sending frames; check its cable and power")
 
     def close(self) -> None:
         self._capture.release()
+
+    def _plain_picture(self, image: Array) -> Picture:
+        if len(image) == 1:  # OpenCV hands over a camera's own BGR as one long row
+            rows, columns = (int(self._capture.get(side)) for side in SIDES)
+            image = image.reshape(rows, -1)[:, : 3 * columns].reshape(rows, columns, 3)
+        return Picture(image, rotate=self._rotate)

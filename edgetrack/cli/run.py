@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from edgetrack.cli.arguments import Subcommands, add_command, positive
+from edgetrack.errors import InputError
 
 
 def register(commands: Subcommands) -> None:
@@ -13,6 +14,8 @@ def register(commands: Subcommands) -> None:
         about = "print events as JSON Lines or as readable text (default: %(default)s)"
         live.add_argument("--format", choices=("json", "text"), default=default_format, help=about)
         live.add_argument("--web", action="store_true", help="serve the set-up page, and print its link")
+    about = "a camera, a URL or a video, in place of camera.source; `replay` plays a video faster"
+    run.add_argument("source", nargs="?", metavar="SOURCE", help=about)
     demo.add_argument("--seconds", type=positive, metavar="N", help="stop after this long")
 
 
@@ -20,7 +23,12 @@ def _run(arguments: argparse.Namespace) -> None:
     from edgetrack.daemon import run
     from edgetrack.settings.load import read_sources
 
-    run(read_sources(arguments.config, _flags(arguments)), readable=arguments.format == "text")
+    flags = _flags(arguments)
+    if arguments.source is not None:
+        if arguments.source.endswith(".toml"):
+            raise InputError(f"give settings with --config: edgetrack run --config {arguments.source}")
+        flags["camera"] = {"source": arguments.source}
+    run(read_sources(arguments.config, flags), readable=arguments.format == "text")
 
 
 def _demo(arguments: argparse.Namespace) -> None:

@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ SERVICE_CONFIG = Path("/etc/edgetrack/edgetrack.toml")
 PASSWORD_CREDENTIAL = "mqtt-password"
 ENVIRONMENT, FLAGS, DEFAULT = "the environment", "the command line", "default"
 _ENDLESS_KEY = re.compile(r"(?:\.[^.,\n]++){100}")  # a.b.c and so on, which takes the parser quadratic time
+# Kubernetes describes each service in variables that start with its name, which may be edgetrack or edgetrack-mqtt.
+_FROM_KUBERNETES = re.compile(r"(?:[A-Z0-9]+_)+(?:SERVICE_(?:HOST=|PORT)|PORT_\d+_(?:TCP|UDP|SCTP)|PORT=[a-z]+://)")
 _ADVICE = {
     "string_type": "must be text; put it in quotes",
     "model_type": "must be a section of its own, with keys under it",
@@ -39,13 +42,20 @@ class Sources(NamedTuple):
 
     files: Sequence[Layer]
     overrides: Sequence[Layer]
+    config: Path | None = None
+    reader: "Callable[[], Sources] | None" = None
+
+    def reread(self) -> "Sources":
+        """With what the config file and the credential hold now."""
+        return self.reader() if self.reader else self
 
     def layers(self, changes: Layer | None = None) -> list[Layer]:
         return [*self.files, *([changes] if changes else []), *self.overrides]
 
     def over_files(self, values: Mapping[str, Any]) -> "Sources":
         """With `values` in place of the config file's."""
-        return Sources([*self.files, Layer(DEFAULT, values)], self.overrides)
+        files = [*self.files, Layer(DEFAULT, values)]
+        return self._replace(files=files, reader=lambda: self.reread().over_files(values))
 
     def settings(self, changes: Layer | None = None) -> Settings:
         layers = self.layers(changes)
@@ -68,6 +78,7 @@ def read_sources(
     password: Path | None = None,
 ) -> Sources:
     """`defaults` take the place of the schema's. `password` is a file to read where systemd gives no credential."""
+    reader = partial(read_sources, config, flags, defaults=defaults, password=password)
     files = [Layer(DEFAULT, defaults or {})]
     if config and config.parent == SERVICE_CONFIG.parent and config != SERVICE_CONFIG:
         files.append(Layer(DEFAULT, {"name": config.stem}))  # or the instances of edgetrack@.service would share one
@@ -79,7 +90,7 @@ def read_sources(
     # Every instance of the unit is handed the one password, those whose broker wants no login too.
     if password and origin_of(("mqtt", "username"), [*files, environment]) != DEFAULT:
         files.append(_read_credential(password))
-    return Sources(files, [environment, Layer(FLAGS, flags or {})])
+    return Sources(files, [environment, Layer(FLAGS, flags or {})], config, reader)
 
 
 def origin_of(key: Key, layers: Sequence[Layer]) -> str:
@@ -138,7 +149,8 @@ def _read_credential(path: Path) -> Layer:
 
 
 def _read_environment() -> dict[str, Any]:
-    names = sorted(name for name in os.environ if name.upper().startswith(ENV_PREFIX))
+    ours = (name for name, value in os.environ.items() if value and name.upper().startswith(ENV_PREFIX))
+    names = sorted(name for name in ours if not _FROM_KUBERNETES.match(f"{name}={os.environ[name]}"))
     if not names:
         return {}
     for name in names:
@@ -147,7 +159,9 @@ def _read_environment() -> dict[str, Any]:
     from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
     class FromEnvironment(BaseSettings, Settings):
-        model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_nested_delimiter=ENV_DELIMITER, defer_build=True)
+        model_config = SettingsConfigDict(
+            env_prefix=ENV_PREFIX, env_nested_delimiter=ENV_DELIMITER, env_ignore_empty=True, defer_build=True
+        )
 
     try:
         return EnvSettingsSource(FromEnvironment)()

@@ -17,7 +17,16 @@ MAX_NAME_LENGTH = 48
 PLAIN_PORT, TLS_PORT = 1883, 8883
 
 Side = Annotated[int, Field(ge=64, le=4096)]  # pixels
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+def _with_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder for {path.parts[0]}; give the whole path") from None
+
+
+UserPath = Annotated[Path, AfterValidator(_with_home)]
 
 
 def _host_name() -> str:
@@ -35,7 +44,18 @@ class CameraSettings(Section):
     rotate: int = 0
     fps: float | None = Field(None, ge=0.1, le=240)
     size: tuple[Side, Side] | None = None
+    aspect: float | None = Field(None, ge=0.1, le=10)  # width over height
+    tuning: UserPath | None = None
     verify_tls: bool = True
+
+    @field_validator("aspect", mode="before")
+    @classmethod
+    def _ratio(cls, value: object) -> object:
+        if not isinstance(value, str) or not set(value) & set(":/"):
+            return value
+        if not (sides := re.fullmatch(r"\s*([1-9]\d{0,4})\s*[:/]\s*([1-9]\d{0,4})\s*", value)):
+            raise ValueError('must be a width and a height, such as "16:9"')
+        return int(sides[1]) / int(sides[2])
 
     @field_validator("rotate")
     @classmethod
@@ -106,6 +126,7 @@ class WebSettings(Section):
 class Settings(Shapes):
     name: str = Field(default_factory=_host_name, min_length=1, max_length=MAX_NAME_LENGTH)
     state_dir: UserPath = Field(default_factory=_state_folder)
+    heartbeat_file: UserPath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     camera: CameraSettings = CameraSettings()
     detection: Detection = Detection()

@@ -82,6 +82,14 @@ def test_odd_sizes_and_grey(tmp_path, name, options):
     assert frames[0].picture.bgr().shape == (91, 163, 3)
 
 
+@pytest.mark.parametrize("name", ["plain.mp4", "plain.ts", "b-frames.avi", "raw.h264", "h265.mp4", "mjpeg.avi"])
+def test_threads_change_no_frame(tmp_path, name):
+    path = write_numbered(tmp_path / name, FORMS[name], frames=120)
+    for step in (0, 0.25, 2.5):
+        one, several = ([(f.index, f.t, f.picture.checksum()) for f in read(path, step, threads=n)] for n in (1, 3))
+        assert one == several
+
+
 def test_a_variable_rate_keeps_its_times(tmp_path):
     slow_then_fast = f"{H264} -vf select=not(mod(n\\,5))+gte(n\\,30) -fps_mode vfr"
     frames = read(write_numbered(tmp_path / "vfr.mkv", slow_then_fast))
@@ -144,6 +152,7 @@ def test_pixels_that_are_not_square_give_the_true_shape(tmp_path, name, options)
     assert (picture.width, picture.height) == (120, 90)
     assert (picture.display_size(), picture.display_size(80)) == ((160, 90), (80, 45))
     assert read(path, rotate=90)[0].picture.display_size() == (90, 160)
+    assert read(path, aspect=2)[0].picture.display_size() == (180, 90)
 
 
 @pytest.mark.parametrize(

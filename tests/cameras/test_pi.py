@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from edgetrack.cameras import open_camera, pi
-from edgetrack.cameras.base import CameraError
+from edgetrack.cameras.base import CameraError, FrozenError
 from edgetrack.errors import InputError
 from tests.harness.picamera import fake_libcamera
 
@@ -16,8 +16,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
 @pytest.fixture
-def libcamera(shared, monkeypatch):
-    monkeypatch.syspath_prepend(fake_libcamera(shared))
+def libcamera(monkeypatch):
+    monkeypatch.syspath_prepend(fake_libcamera())
     return __import__("libcamera")
 
 
@@ -29,7 +29,51 @@ def test_it_sees_the_whole_field_of_view_at_a_small_size(libcamera):
     with connect() as camera:
         picture = camera.read(0).picture
     assert (picture.width, picture.height) == (640, 480)
-    assert libcamera.CameraManager._camera._mode == (1640, 1232)
+    assert (libcamera.manager.camera.mode, libcamera.manager.camera.bit_depth) == ((1640, 1232), 10)
+
+
+def test_its_rate_is_in_step_with_both_kinds_of_mains(libcamera):
+    with connect():
+        flickers_a_frame = [libcamera.manager.camera.period * 2 * hertz / 1e6 for hertz in (50, 60)]
+    assert flickers_a_frame == [10, 12]
+
+
+def test_a_very_low_rate_starts_and_is_kept_to(libcamera):
+    with connect(fps=0.5) as camera:
+        first, second = camera.read(0), camera.read(0)
+    assert second.t - first.t > 1.8
+
+
+def test_a_tuning_file_is_named_before_libcamera_starts_and_stays(libcamera, monkeypatch, tmp_path):
+    monkeypatch.setattr(pi, "TUNING_FOLDER", tmp_path)
+    monkeypatch.setenv(pi.TUNING_VARIABLE, "")
+    with pytest.raises(InputError, match=r"camera\.tuning.*vc4"):
+        open_camera("picamera", live=True, tuning=Path("imx219_noir.json"))
+    (tmp_path / "vc4").mkdir()
+    (tuning := tmp_path / "vc4/imx219_noir.json").write_text("{}")
+    libcamera.manager.tunings.clear()
+    for _ in range(2):
+        with connect(tuning=Path(tuning.name)):
+            pass
+    assert set(libcamera.manager.tunings) == {str(tuning)}
+
+
+def test_too_little_camera_memory_is_named(libcamera):
+    with pytest.raises(CameraError, match="short of camera memory"):
+        open_camera("picamera", live=True, size=(4096, 4096))
+
+
+def test_time_that_stands_still_is_an_error(libcamera, monkeypatch):
+    monkeypatch.setenv("FAKE_LIBCAMERA", "no-time")
+    with connect(fps=40) as camera, pytest.raises(FrozenError):
+        camera.read(0)
+        camera.read(0)
+
+
+def test_an_old_picamera2_is_refused(libcamera, monkeypatch):
+    monkeypatch.delattr("picamera2.Picamera2.cancel_all_and_flush")
+    with pytest.raises(InputError, match=r"0\.3\.20"):
+        open_camera("picamera", live=True)
 
 
 def test_row_padding_is_cropped_and_the_sensors_shape_kept(libcamera):
@@ -48,11 +92,14 @@ def test_it_waits_for_the_time_asked_and_a_late_reader_gets_the_newest(libcamera
         third = camera.read(0)
     assert (first.index, first.t) == (0, 0)
     assert second.t >= 0.5
-    assert second.index == round(second.t * 15)
+    assert second.index == round(second.t * 10)
     assert third.t > second.t + 0.5
 
 
-@pytest.mark.parametrize(("fault", "message"), [("none", "ribbon cable"), ("busy", "busy")])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("none", "ribbon cable"), ("busy", "busy.*other program"), ("broken", "Permission denied.*rpicam")],
+)
 def test_trying_again_and_again_leaks_nothing(libcamera, monkeypatch, fault, message):
     def descriptors_after_trying():
         for _ in range(5):

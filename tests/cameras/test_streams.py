@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from edgetrack.cameras import open_camera, stream
+from edgetrack.cameras import open_camera
 from edgetrack.cameras.base import CameraError
 from tests.harness import free_port, wait_until
 from tests.harness.rtsp import RtspServer
@@ -62,6 +62,12 @@ def test_a_refusal_names_its_cause_and_no_password(guarded, wrong, advice):
     assert error.value.__context__ is None
 
 
+def test_a_camera_that_only_speaks_udp(tmp_path, clip):
+    with RtspServer(tmp_path, clip, transport="udp") as server, connect(server.url) as camera:
+        first = camera.read(0)
+        assert number_in(camera.read(first.t + 0.5).picture) > number_in(first.picture)
+
+
 def test_no_server():
     with pytest.raises(CameraError, match="refused"):
         open_camera(f"rtsp://127.0.0.1:{free_port()}/cam", live=True)
@@ -78,13 +84,12 @@ def test_a_server_that_dies_or_freezes_is_an_error_and_leaves_no_thread(tmp_path
     wait_until(lambda: "stream" not in [thread.name for thread in threading.enumerate()])
 
 
-def test_stop_ends_the_wait_for_a_frozen_server(tmp_path, clip, monkeypatch):
-    monkeypatch.setattr(stream, "OPEN_SECONDS", 1000)
+def test_stop_ends_the_wait_for_a_frozen_server(tmp_path, clip):
     stop = threading.Event()
     with RtspServer(tmp_path, clip) as server:
         server.freeze()
         threading.Timer(0.2, stop.set).start()
-        with connect(server.url, stop=stop) as camera:
+        with connect(server.url, stop=stop, patience=30) as camera:
             assert camera.read(0) is None
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 
 import cv2
+import numpy as np
 import pytest
 
 from edgetrack.cameras import open_camera, usb
@@ -16,7 +17,11 @@ class Driver:
     """A frame that finds every buffer full is dropped, so those in the queue grow old."""
 
     def __init__(self):
-        self.is_plugged_in, self.decoded, self._settings = True, 0, {}
+        self.is_plugged_in, self.decoded, self._settings = (
+            True,
+            0,
+            {cv2.CAP_PROP_CONVERT_RGB: 1, cv2.CAP_PROP_AUTOFOCUS: 1},
+        )
         self._queue, self._made, self._started = [], 0, time.monotonic()
 
     @property
@@ -35,13 +40,18 @@ class Driver:
 
     def retrieve(self):
         self.decoded += 1
-        return True, numbered(self._grabbed)
+        if self._settings[cv2.CAP_PROP_FOURCC] != usb.JPEG:
+            return True, numbered(self._grabbed)
+        jpeg = cv2.imencode(".jpg", numbered(self._grabbed))[1].tobytes()
+        padded = np.frombuffer(jpeg.replace(b"\xff\xda", bytes(3) + b"\xff\xda"), np.uint8)[None]  # as some webcams do
+        return True, cv2.imdecode(padded, cv2.IMREAD_COLOR) if self._settings[cv2.CAP_PROP_CONVERT_RGB] else padded
 
     def isOpened(self):
         return True
 
     def set(self, key, value):
         self._settings[key] = value
+        return True
 
     def get(self, key):
         return self._settings[key]
@@ -60,6 +70,18 @@ def test_old_frames_are_dropped_undecoded_and_unplugging_is_an_error(monkeypatch
     driver.is_plugged_in = False
     with pytest.raises(CameraError, match="cable"):
         camera.read(0)
+
+
+def test_focus_is_fixed_and_odd_jpegs_are_decoded_in_silence(monkeypatch, capfd):
+    driver = Driver()
+    monkeypatch.setattr(usb.cv2, "VideoCapture", lambda *_: driver)
+    picture = UsbCamera("/dev/null", 0, None, (1280, 720), threading.Event()).read(0).picture
+    assert picture.bgr()[100, 80].tolist() == pytest.approx([40, 40, 200], abs=10)
+    assert driver.get(cv2.CAP_PROP_AUTOFOCUS) == 0
+    assert capfd.readouterr().err == ""
+    driver.set(cv2.CAP_PROP_CONVERT_RGB, 1)
+    driver.retrieve()
+    assert "Corrupt JPEG data" in capfd.readouterr().err
 
 
 def test_a_device_that_is_not_there_may_come_later():

@@ -1,12 +1,13 @@
 """The real picamera2, over a stand-in for libcamera."""
 
 import importlib.util
+from pathlib import Path
 
 import pytest
 
 
-def fake_libcamera(shared):
-    """The folder to put on Python's path. `FAKE_LIBCAMERA` may be `none`, `busy`, `stall` or `stall:N`."""
+def fake_libcamera(_=None):
+    """The folder to put on Python's path. Its one module says which faults it can act out."""
     if not importlib.util.find_spec("picamera2"):
         pytest.skip("needs picamera2, which scripts/test installs")
-    return shared / "fake_libcamera"
+    return Path(__file__).with_name("fake_libcamera")

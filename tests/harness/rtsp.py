@@ -22,12 +22,12 @@ OTHER_PROTOCOLS = ("rtmp", "hls", "webrtc", "srt")
 class RtspServer:
     """`with RtspServer(folder, clip) as server:` serves the clip at `server.url`. `login` is a user and a password."""
 
-    def __init__(self, folder, clip, login=None):
+    def __init__(self, folder, clip, login=None, transport="tcp"):
         if not MEDIAMTX:
             pytest.skip("needs mediamtx: micromamba install -c conda-forge mediamtx")
         self.port, self._clip, self._login = free_port(), clip, login
         self._config, self._log = folder / "mediamtx.yml", folder / "mediamtx.log"
-        self._processes = []
+        self._transport, self._processes = transport, []
 
     @property
     def url(self):
@@ -42,12 +42,19 @@ class RtspServer:
             {"user": "any", "permissions": [{"action": "publish"}]},
             {**reader, "permissions": [{"action": "read"}]},
         ]
-        config = {"rtspAddress": f"127.0.0.1:{self.port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
+        config = {
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": [self._transport],
+            "authInternalUsers": users,
+        }
+        if self._transport == "udp":
+            rtp_port = free_port() // 2 * 2  # it must be even
+            config |= {"rtpAddress": f"127.0.0.1:{rtp_port}", "rtcpAddress": f"127.0.0.1:{rtp_port + 1}"}
         self._config.write_text(json.dumps(config | dict.fromkeys(OTHER_PROTOCOLS, False) | {"paths": {"cam": {}}}))
         with self._log.open("w") as log:
             self._processes = [subprocess.Popen([MEDIAMTX, self._config], stdout=log, cwd=self._config.parent)]
         wait_until(self._is_listening, self._log.read_text)
-        feed = "-c copy -f rtsp -rtsp_transport tcp", f"rtsp://127.0.0.1:{self.port}/cam"
+        feed = f"-c copy -f rtsp -rtsp_transport {self._transport}", f"rtsp://127.0.0.1:{self.port}/cam"
         command = ffmpeg_command("-re", "-stream_loop", -1, "-i", self._clip, *feed[0].split(), feed[1])
         self._processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
         wait_until(lambda: "is publishing" in self._log.read_text(), self._log.read_text)
