@@ -144,7 +144,7 @@ def _failure(what: str, error: BaseException) -> CameraError:
         error = error.__cause__
     advice = "see what `rpicam-hello` says"
     if "busy" in str(error):
-        advice = "stop the other program that is using it"
+        what, advice = "is busy", "stop the other program that is using it"
     elif "allocate" in str(error):
         advice = "the Pi is short of camera memory: lower camera.size"
     return CameraError(f"the Pi camera {what} ({error}); {advice}")

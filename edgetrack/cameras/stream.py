@@ -151,7 +151,7 @@ class Stream:
                 else:
                     failure = "holds no video; check the path in the URL"
         except Exception as error:  # its text holds the password, so none may reach the thread's own handler
-            advice = _ADVICE.get(type(error), "check the address, the camera and the network")
+            advice = _ADVICE.get(type(error), "check the URL, the camera and the network")
             refused = getattr(error, "errno", None) == errno.EIO and self._options["tls_verify"] == "1"
             if refused and url.lower().startswith(("https:", "rtsps:")):  # FFmpeg says no more than this
                 advice = "if the camera's certificate is self-signed, set camera.verify_tls = false"

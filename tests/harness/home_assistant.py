@@ -2,24 +2,27 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.harness import wait_until
+from tests.harness import CHECKOUT, wait_until
 
 
 class HomeAssistant:
-    def __init__(self, folder, shared, port, configuration=""):
+    def __init__(self, folder, *rest):
+        port, configuration = rest[-2:]
         if not (python := os.environ.get("HA_PYTHON")):
             (pytest.fail if os.environ.get("CI") else pytest.skip)("needs HA_PYTHON, as .ci/run sets it up")
         own = Path(tempfile.mkdtemp(dir=folder))
         (own / "configuration.yaml").write_text(configuration, encoding="utf-8")
+        shutil.copytree(CHECKOUT / "blueprints", own / "blueprints/automation/edgetrack")
+        self.media = own / "media"
         self._process = subprocess.Popen(
             [python, "-B", "-P", Path(__file__).with_name("home_assistant_driver.py"), str(port), own],
-            env=os.environ | {"PYTHONPATH": str(shared)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -37,6 +40,10 @@ class HomeAssistant:
 
     def history(self, entity):
         return [state for changed, state in self.report()["changes"] if changed == entity]
+
+    def notifications(self):
+        """What `notify.phone` was given."""
+        return self.report()["notifications"]
 
     def wait_for(self, expected):
         wait_until(lambda: expected.items() <= self.states().items(), lambda: f"{expected} in {self.states()}")
