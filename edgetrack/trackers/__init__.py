@@ -32,7 +32,15 @@ TRACKER_NAMES = tuple(_RECIPES)
 
 
 def create_tracker(name: str = "auto", **options: object) -> "Tracker":
-    """A new tracker, ready for `init(image, box)`. `kcf` takes the option `kernel`, and `mil` takes `seed`."""
+    """A new tracker for one target, used as OpenCV's are.
+
+        tracker = create_tracker()
+        tracker.init(first_image, (x, y, w, h))
+        found, box = tracker.update(image)
+
+    `name` is auto, tld, kcf, csrt, mosse, camshift, meanshift or mil; docs/trackers.md compares them. `kcf` takes
+    the option `kernel`, and `mil` takes `seed`. Raises `ValueError` for an unknown name or option.
+    """
     from edgetrack.trackers.tracker import Tracker
 
     if name not in TRACKER_NAMES:
@@ -40,10 +48,8 @@ def create_tracker(name: str = "auto", **options: object) -> "Tracker":
     recipe = _RECIPES[name]
     if unknown := options.keys() - recipe.options:
         raise InputError(f"{name} has no option {min(unknown)!r}: kcf takes kernel, and mil takes seed")
-    method, pursuit = partial(_load(recipe.method), **options), _load(recipe.pursuit)
-    return Tracker(
-        name, lambda picture, box: pursuit(method(picture, box), picture, box, recipe.probes, recipe.report_unsure)
-    )
+    pursuit = partial(_load(recipe.pursuit), probes=recipe.probes, report_unsure=recipe.report_unsure)
+    return Tracker(name, partial(_load(recipe.method), **options), pursuit)
 
 
 def _load(part: str) -> type:

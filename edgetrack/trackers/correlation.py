@@ -92,6 +92,10 @@ class CorrelationFilter(ABC):
         self._label = self._fourier.label(tuning.sigma)
         self.reanchor(picture, box)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy has no use for a search in the original's picture."""
+        return vars(self) | {"_searched": None}
+
     def locate(self, picture: Picture, expected: Box) -> Estimate:
         view = self._view(picture, self._window(expected))
         response = self._fourier.response(self._correlate(view.spectrum))

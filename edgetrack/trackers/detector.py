@@ -1,8 +1,6 @@
 """TLD's detector: learned online from the target and from what was nearly mistaken for it."""
 
 import math
-from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +51,9 @@ class Examples:
 class Detector:
     """A linear classifier sweeps the picture, a tile at a time; nearest neighbours judge its best hits."""
 
+    _corners: Array  # of the tiles left in this sweep, the next one first
+    _tile_size: tuple[float, float]
+
     def __init__(self, picture: Picture, box: Box) -> None:
         shape = math.sqrt(box.w / box.h)
         columns, rows = (min(max(round(EXAMPLE_CELLS * side), 3), MAX_EXAMPLE_CELLS) for side in (shape, 1 / shape))
@@ -62,7 +63,7 @@ class Detector:
         self._positives, self._negatives = Examples(len(first)), Examples(len(first))
         self._positives.add(first)
         self._filter: Array | None = None
-        self._tiles = self._sweep()
+        self.restart_sweep()
 
     def match(self, picture: Picture, box: Box) -> Match:
         example = self._example(picture, box)
@@ -77,8 +78,11 @@ class Detector:
 
     def scan(self, picture: Picture, last: Box) -> list[Match]:
         """The likeliest boxes in the next tile. The sweep starts at `last`, and covers the picture at several sizes."""
-        self._frame, self._last = Box(0, 0, picture.width, picture.height), last
-        tile, w, h = next(self._tiles)
+        frame = Box(0, 0, picture.width, picture.height)
+        if not len(self._corners):
+            self._plan_sweep(frame, last)
+        (left, top), self._corners = self._corners[0].tolist(), self._corners[1:]
+        tile, (w, h) = Box(left, top, *self._tile_size), self._sought
         channels, _ = cell_features(picture, tile, (TILE_CELLS, TILE_CELLS))
         scores = self._fourier.response(np.add.reduce(self._fourier.forward(channels) * self._classifier()))
         columns, rows = self._cells
@@ -90,24 +94,24 @@ class Detector:
             row, column = divmod(int(scores.argmax()), scores.shape[1])
             scores[max(row - rows, 0) : row + rows + 1, max(column - columns, 0) : column + columns + 1] = -np.inf
             box = Box.around(tile.x + (column + columns) / side * tile.w, tile.y + (row + rows) / side * tile.h, w, h)
-            if box.shared_area(self._frame) >= box.area / 2:
+            if box.shared_area(frame) >= box.area / 2:
                 hits.append(self.match(picture, box))
         return hits
 
     def restart_sweep(self) -> None:
-        self._tiles = self._sweep()
+        self._sweeps = 0
+        self._corners = np.empty((0, 2))
 
-    def _sweep(self) -> Iterator[tuple[Box, float, float]]:
-        """Tiles, each with the size of box to look for."""
-        for sweep in count():
-            zoom = ZOOMS[sweep % len(ZOOMS)]
-            w, h = self._last.w * zoom, self._last.h * zoom
-            tile_w, tile_h = w * CONTEXT * TILE_CELLS / self._cells[0], h * CONTEXT * TILE_CELLS / self._cells[1]
-            x, y = self._last.centre
-            across, down = _starts(self._frame.w, tile_w, w * CONTEXT), _starts(self._frame.h, tile_h, h * CONTEXT)
-            lefts, tops = (grid.ravel() for grid in np.meshgrid(across, down))
-            for index in np.hypot(lefts + tile_w / 2 - x, tops + tile_h / 2 - y).argsort(kind="stable"):
-                yield Box(float(lefts[index]), float(tops[index]), tile_w, tile_h), w, h
+    def _plan_sweep(self, frame: Box, last: Box) -> None:
+        zoom = ZOOMS[self._sweeps % len(ZOOMS)]
+        self._sweeps += 1
+        self._sought = w, h = last.w * zoom, last.h * zoom
+        tile_w, tile_h = w * CONTEXT * TILE_CELLS / self._cells[0], h * CONTEXT * TILE_CELLS / self._cells[1]
+        x, y = last.centre
+        across, down = _starts(frame.w, tile_w, w * CONTEXT), _starts(frame.h, tile_h, h * CONTEXT)
+        lefts, tops = (grid.ravel() for grid in np.meshgrid(across, down))
+        order = np.hypot(lefts + tile_w / 2 - x, tops + tile_h / 2 - y).argsort(kind="stable")
+        self._corners, self._tile_size = np.c_[lefts, tops][order], (tile_w, tile_h)
 
     def _classifier(self) -> Array:
         """Ridge regression of 1 for the positives and 0 for the negatives, as the spectrum of a filter for a tile."""

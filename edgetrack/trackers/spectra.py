@@ -18,7 +18,7 @@ class Fourier:
 
     def __init__(self, side: int, zoom: int = 1) -> None:
         """`response` has `zoom` samples for each one of the patch."""
-        self.side = side
+        self.side, self._zoom = side, zoom
         self._frequencies = np.fft.fftfreq(side, 1 / side)
         self._kept = side // 2 + 1
         self._down = self._waves(np.arange(side)).conj()
@@ -31,6 +31,10 @@ class Fourier:
         self._turns = (2j * np.pi * self._frequencies).astype(np.complex64)
         taper = np.hanning(side + 2)[1:-1]
         self.hann: Array = np.outer(taper, taper).astype(np.float32)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Copies share the one set of tables too."""
+        return fourier, (self.side, self._zoom)
 
     def forward(self, values: Array) -> Array:
         if values.ndim == 2:  # `dot` has less overhead than `@`, but does not broadcast
@@ -71,7 +75,9 @@ class Fourier:
         return waves, np.ascontiguousarray(half.view(np.float32).T)
 
 
-fourier = cache(Fourier)
+@cache
+def fourier(side: int, zoom: int = 1) -> Fourier:
+    return Fourier(side, zoom)
 
 
 def power(spectrum: Array) -> Array:

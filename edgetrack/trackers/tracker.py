@@ -1,7 +1,9 @@
 """The public face of every method: `init` and `update`, as OpenCV's trackers have them."""
 
+import copy
 import math
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +11,26 @@ from numpy.typing import ArrayLike
 from edgetrack.errors import InputError
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.trackers.base import Estimate
+from edgetrack.trackers.base import Estimate, Method
 from edgetrack.trackers.pursuit import MIN_SIDE_PX, Pursuit
 
 
 class Tracker:
-    """Follows one target. Images are uint8 BGR or grey arrays, or `Picture`s."""
+    """Follows one target. Images are uint8 BGR or grey arrays, or `Picture`s.
 
-    def __init__(self, name: str, build: Callable[[Picture, Box], Pursuit]) -> None:
-        self.name, self._build = name, build
+    It can be pickled or copied between any two calls, and the copy carries on by itself.
+    """
+
+    def __init__(
+        self, name: str, method: Callable[[Picture, Box], Method], pursuit: Callable[[Method, Picture, Box], Pursuit]
+    ) -> None:
+        self.name, self._new_method, self._new_pursuit = name, method, pursuit
         self._pursuit: Pursuit | None = None
         self.estimate = Estimate(Box(0, 0, 0, 0), 0.0, False, name)
+
+    def __copy__(self) -> Self:
+        """A shallow copy would share what it has learned."""
+        return copy.deepcopy(self)
 
     @property
     def confidence(self) -> float:
@@ -35,7 +46,7 @@ class Tracker:
         """Start afresh on the part of `box` (x, y, w, h) that lies in the image."""
         picture = _as_picture(image)
         target = checked_box(box, picture.width, picture.height)
-        self._pursuit = self._build(picture, target)
+        self._pursuit = self._new_pursuit(self._new_method(picture, target), picture, target)
         self._size = picture.width, picture.height
         self.estimate = Estimate(target, 1.0, True, self.name)
 

@@ -1,6 +1,8 @@
 """What every tracker promises, through `create_tracker`."""
 
+import copy
 import gc
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -141,6 +143,18 @@ def test_a_second_init_is_the_same_as_a_new_tracker(name):
     for tracker in (used, new):
         walk(tracker, Scenery(2))
     assert used.estimate == new.estimate
+
+
+@every_tracker
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda tracker: pickle.loads(pickle.dumps(tracker))])
+def test_a_copy_carries_on_by_itself_as_the_original_does(name, clone):
+    scenery, tracker = Scenery(), clone(create_tracker(name))
+    box = walk(tracker, scenery, frames=8)
+    for _ in range(4):  # in the middle of a search
+        tracker.update(scenery.picture())
+    images = [scenery.picture(box.moved(2 * step, 0)) for step in range(10)]
+    twin = clone(tracker)
+    assert [twin.update(image) for image in images] == [tracker.update(image) for image in images]
 
 
 @every_tracker
