@@ -214,7 +214,6 @@ def test_numpy_times_give_the_same_plain_events():
     assert "cross" in {event["type"] for event in events}
 
 
-@pytest.mark.xfail(reason="trackers do not pickle yet")
 @pytest.mark.parametrize("following", [False, True])
 def test_a_pickled_or_copied_pipeline_carries_on_alike(following):
     pipeline = Pipeline(None, SHAPES)

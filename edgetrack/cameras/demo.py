@@ -11,14 +11,14 @@ from edgetrack.cameras import garden
 from edgetrack.cameras.garden import Colour, Outfit
 from edgetrack.cameras.pacing import first_index
 from edgetrack.picture import Frame, Picture
-from edgetrack.settings.shapes import Line, Polygon, Shapes
+from edgetrack.settings.shapes import Line, Shapes, Zone
 
 FPS = 15.0
 LOOP_SECONDS = 44.0
 NOISE_LEVEL, NOISE_PATTERNS = 1.5, 3  # grey levels of sensor noise, and how many frames of it take turns
 SEED = 7
 SHAPES = Shapes(
-    zones={"porch": Polygon(points=((0.2, 0.54), (0.4, 0.54), (0.4, 0.7), (0.14, 0.7)))},
+    zones={"porch": Zone(points=((0.2, 0.54), (0.4, 0.54), (0.4, 0.7), (0.14, 0.7)))},
     lines={"gate": Line(points=((0.56, 0.66), (0.56, 1.0)))},
 )
 
