@@ -1,13 +1,13 @@
 """Compressed video before it is decoded: its timestamps, and which packets need never be."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 from av.format import Flags
 
 from edgetrack.cameras.base import DEFAULT_FPS
 
-Packet = av.Packet[Any]
+Packet: TypeAlias = "av.Packet[Any]"  # in av 18 it is generic only to a type checker
 
 MAX_FPS = 1000  # a higher rate is a format's clock tick
 MAX_GAP_SECONDS = 10.0  # a longer step, in a format that can be joined or restarted, is a clock being reset
