@@ -11,7 +11,7 @@ from edgetrack.cameras.base import CameraError
 from edgetrack.cameras.decoder import Decoded, Decoder
 from edgetrack.cameras.images import IMAGE_SUFFIXES
 from edgetrack.cameras.pacing import ROUNDING_SECONDS
-from edgetrack.cameras.packets import MAX_BACKLOG, Timeline, declared_seconds, nominal_rate
+from edgetrack.cameras.packets import ANY_METADATA, MAX_BACKLOG, Timeline, declared_seconds, nominal_rate
 from edgetrack.errors import InputError
 from edgetrack.picture import Frame
 
@@ -28,7 +28,7 @@ class VideoFile:
         if path.suffix.lower() in IMAGE_SUFFIXES:
             raise InputError(f"{path} is a single image; {_ADVICE}")
         try:
-            self._container = av.open(f"file:{path}")
+            self._container = av.open(f"file:{path}", "r", **ANY_METADATA)
         except av.FFmpegError as error:
             if isinstance(error, PermissionError):
                 raise

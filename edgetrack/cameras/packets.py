@@ -8,6 +8,8 @@ from av.format import Flags
 from edgetrack.cameras.base import DEFAULT_FPS
 
 Packet: TypeAlias = "av.Packet[Any]"  # in av 18 it is generic only to a type checker
+# For `av.open`. av 18 would refuse a video whose title is not UTF-8; 19 does not, and has dropped the option.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 MAX_FPS = 1000  # a higher rate is a format's clock tick
 MAX_GAP_SECONDS = 10.0  # a longer step, in a format that can be joined or restarted, is a clock being reset

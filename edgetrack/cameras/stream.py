@@ -12,7 +12,7 @@ import av
 from edgetrack.cameras.base import STALL_SECONDS, CameraError, FrozenError, SlowToOpenError
 from edgetrack.cameras.decoder import Decoded, Decoder
 from edgetrack.cameras.pacing import ROUNDING_SECONDS, STOP_CHECK_SECONDS, sleep_until
-from edgetrack.cameras.packets import Backlog, Timeline, is_untimed
+from edgetrack.cameras.packets import ANY_METADATA, Backlog, Timeline, is_untimed
 from edgetrack.cameras.source import escaped, public_name
 from edgetrack.picture import Frame
 
@@ -131,7 +131,7 @@ class Stream:
         def open_as(form: str | None, options: dict[str, str]) -> av.container.InputContainer:
             # Its own time-out only ends the thread, after the reader has given up.
             timeout = (self._patience + 2 * STOP_CHECK_SECONDS, STALL_SECONDS)
-            return av.open(url, "r", format=form, options=self._options | options, timeout=timeout)
+            return av.open(url, "r", format=form, options=self._options | options, timeout=timeout, **ANY_METADATA)
 
         try:
             return open_as(*first_way)

@@ -87,12 +87,10 @@ class Snapshots:
     def _look_at(self, seen: TrackedObject, frame: Frame) -> None:
         subject = self._subjects.setdefault(seen.id, _Subject(seen.id))
         subject.label = seen.label
-        is_whole = _is_whole(seen.box, frame.picture)
-        is_doubtful = frame.damaged or seen.tracker == "predicted"
-        worth = seen.box.area * (DOUBTFUL_WORTH if is_doubtful else 1 if is_whole else CUT_OFF_WORTH)
+        worth = view_worth(seen, frame)
         if worth >= BETTER_BY * subject.worth:
             subject.jpeg, subject.t, subject.worth = _jpeg(frame.picture, [seen.box]), frame.t, worth
-        subject.is_whole |= is_whole and not is_doubtful
+        subject.is_whole |= worth == seen.box.area
 
     def _note(self, subject: _Subject, event: Event) -> None:
         kind = event["type"]
@@ -121,6 +119,13 @@ class Snapshots:
         self._waiting.remove(subject)
         subject.reasons, subject.zones, subject.due_t = [], set(), math.inf
         return Snapshot(subject.jpeg, info | {"t": round(subject.t, 3)})
+
+
+def view_worth(seen: TrackedObject, frame: Frame) -> float:
+    """How good a view of the object this frame is: its area, or less if it is cut off or in doubt."""
+    if frame.damaged or seen.tracker == "predicted":
+        return DOUBTFUL_WORTH * seen.box.area
+    return seen.box.area if _is_whole(seen.box, frame.picture) else CUT_OFF_WORTH * seen.box.area
 
 
 def _is_whole(box: Box, picture: Picture) -> bool:
