@@ -83,11 +83,22 @@ def test_a_drawn_video_has_every_frame_and_changes_no_event(cli, visit, tmp_path
         (["replay", "v.y4m", "--fps", "0"], "above 0"),
         (["replay", "v.y4m", "--output", "link.mp4"], "overwrite the input"),
         (["replay", "v.y4m", "--output", "nowhere/out.mp4"], "nowhere"),
+        (["replay", "v.y4m", "link.mp4", "--output", "."], "overwrite the input"),
+        (["replay", "v.y4m", "link.mp4", "--output", "out.mp4"], "is a folder"),
+        (["replay", ".", "--cut", "."], "a folder of its own"),
+        (["replay", "v.y4m", "--results", "notes.txt"], "cannot make the folder"),
+        (["replay", "v.y4m", "link.mp4", "--format", "mot"], "--results"),
+        (["replay", "v.y4m", "--foreground"], "needs --output"),
+        (["replay", "v.y4m", "--jobs", "0"], "from 1 to"),
+        (["replay", "v.y4m", "--set", "sensitivity"], "KEY=VALUE"),
+        (["replay", "v.y4m", "--set", "sensitivity=70"], "detection.sensitivity"),
+        (["replay", "v.y4m", "--set", "detection.sensitivity=high"], "--set: detection.sensitivity"),
+        (["replay", "v.y4m", "--set", "detector.model=nothing.onnx"], "nothing.onnx"),
         (["replay", "v.y4m", "--mqtt"], "needs a broker"),
         (["run", "--config", "nothing.toml"], "cannot read nothing.toml"),
         (["run", "--config", "file.toml"], "nothing.mp4"),
         (["run", "--config", "tls.toml"], "mqtt.ca_file"),
-        (["run", "rtsp://me:31337@127.0.0.1/"], "unrecognized"),
+        (["history", "rtsp://me:31337@127.0.0.1/"], "unrecognized"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
@@ -140,7 +151,7 @@ def test_a_terminal_gets_a_progress_bar(visit, tmp_path):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
     subprocess.run([*EDGETRACK, "replay", visit], env=environment(tmp_path), stdout=subprocess.DEVNULL, stderr=theirs)
-    assert b"0/90" in os.read(ours, 4096)
+    assert b"0%|" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
 

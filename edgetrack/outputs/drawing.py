@@ -9,7 +9,7 @@ import numpy as np
 
 from edgetrack.events import LineTotals, State, TrackedObject
 from edgetrack.geometry import Point, Size
-from edgetrack.picture import Array, Picture
+from edgetrack.picture import MAX_SIDE_PX, Array, Picture
 from edgetrack.settings.shapes import Shapes, slug
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -17,17 +17,17 @@ Colour = tuple[int, int, int]  # blue, green, red
 TRAIL_SECONDS = 3.0
 OBJECT_COLOURS = ((71, 224, 253), (248, 189, 56), (182, 114, 244), (53, 230, 163), (60, 146, 251), (252, 132, 192))
 ZONE, OCCUPIED_ZONE, LINE, MASK = (250, 205, 125), (128, 222, 74), (36, 191, 251), (184, 163, 148)
-INK, ALERT = (24, 18, 14), (113, 113, 248)
-TINT = 0.22
+INK, ALERT, FOREGROUND = (24, 18, 14), (113, 113, 248), (239, 70, 217)
+TINT, FOREGROUND_TINT = 0.22, 0.5
 FONT, FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.42
 REFERENCE_WIDTH = 640  # strokes and text grow with pictures wider than this
 DRAWS_UNICODE = hasattr(cv2, "FontFace")  # from OpenCV 5
 
 
-def even_size(picture: Picture, longest_side: int | None = None) -> Size:
-    """The picture's size, or less; H.264 has no odd ones."""
-    scale = min(longest_side / max(picture.width, picture.height), 1) if longest_side else 1
-    return max(round(picture.width * scale) // 2 * 2, 2), max(round(picture.height * scale) // 2 * 2, 2)
+def even_size(picture: Picture, longest_side: int = MAX_SIDE_PX) -> Size:
+    """The size to show a picture at; H.264 has no odd ones."""
+    width, height = picture.display_size(longest_side)
+    return max(width // 2 * 2, 2), max(height // 2 * 2, 2)
 
 
 class Trails:
@@ -49,11 +49,15 @@ class Trails:
 class Overlay:
     """Draws one video's frames in order, since trails reach back."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, foreground: bool = False) -> None:
+        self._shows_foreground = foreground
         self._trails = Trails()
+        self._found_at: dict[int, float] = {}
 
     def draw(self, picture: Picture, state: State, shapes: Shapes, t: float, size: Size | None = None) -> Array:
         canvas = _Canvas(picture.bgr(size))
+        if self._shows_foreground and state.foreground is not None:
+            canvas.tint(state.foreground, FOREGROUND)
         for name, mask in shapes.masks.items():
             canvas.area(mask.points, MASK, _legible(name))
         for name, zone in shapes.zones.items():
@@ -63,15 +67,24 @@ class Overlay:
             totals = state.lines.get(name, LineTotals())
             canvas.gate(line.points, f"{_legible(name)}: {totals.entered} in, {totals.exited} out")
         trails = self._trails.update(state.objects, t)
+        self._found_at = {seen.id: self._found_at.get(seen.id, t) for seen in state.objects}
         for seen in state.objects:
             colour = OBJECT_COLOURS[seen.id % len(OBJECT_COLOURS)]
             x, y, w, h = seen.box.scaled(1 / picture.width, 1 / picture.height)
             canvas.path([(x / picture.width, y / picture.height) for x, y in trails[seen.id]], colour)
             canvas.path([(x, y), (x + w, y), (x + w, y + h), (x, y + h)], colour, closed=True)
-            canvas.label(f"#{seen.id} {'still' if seen.still else seen.tracker}", (x, y), colour)
+            canvas.label(caption(seen, w * h, t - self._found_at[seen.id]), (x, y), colour)
         if state.camera != "ok":
             canvas.label(f"camera {state.camera}", (0, 0), ALERT)
         return canvas.image
+
+
+def caption(seen: TrackedObject, share: float, seconds: float) -> str:
+    """`share` is the box's of the picture's area, as `min_size` and `max_size` are."""
+    minutes, rest = divmod(int(seconds), 60)
+    size = f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
+    words = (f"#{seen.id}", seen.label, size, f"{minutes}:{rest:02}", "parked" if seen.parked else "still" * seen.still)
+    return " ".join(filter(None, words))
 
 
 def _legible(name: str) -> str:
@@ -88,6 +101,12 @@ class _Canvas:
 
     def path(self, points: Sequence[Point], colour: Colour, *, closed: bool = False) -> None:
         cv2.polylines(self.image, [self._pixels(points)], closed, colour, round(1.6 * self._zoom), cv2.LINE_AA)
+
+    def tint(self, mask: Array, colour: Colour) -> None:
+        """Where `mask`, which covers the picture at any size, is not 0."""
+        mixing = np.c_[np.eye(3) * (1 - FOREGROUND_TINT), np.multiply(colour, FOREGROUND_TINT)]
+        where = cv2.resize(mask, self._size, interpolation=cv2.INTER_NEAREST)
+        cv2.copyTo(cv2.transform(self.image, mixing), where, self.image)
 
     def area(self, points: Sequence[Point], colour: Colour, text: str) -> None:
         corners = self._pixels(points)

@@ -17,6 +17,7 @@ from edgetrack.settings.shapes import Shapes
 
 FORMAT_OF_SUFFIX = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICKS_PER_SECOND = 90_000
+MAX_DRAWN_SIDE_PX = 1920  # with this, and with no frames held back (zerolatency), the encoder's memory stays small
 
 
 class Encoder:
@@ -43,7 +44,7 @@ class Encoder:
 class DrawnVideo:
     """Runs at the source's speed and rate: a frame that was skipped shows the one before it again."""
 
-    def __init__(self, path: Path, shapes: Shapes, fps: float) -> None:
+    def __init__(self, path: Path, shapes: Shapes, fps: float, *, foreground: bool = False) -> None:
         if (form := FORMAT_OF_SUFFIX.get(path.suffix.lower())) is None:
             raise InputError(f"cannot write {path}: its name must end in {', '.join(FORMAT_OF_SUFFIX)}")
         try:
@@ -52,7 +53,7 @@ class DrawnVideo:
             raise InputError(f"cannot write {path}: {error.strerror}; choose another path") from None
         self._path, self._shapes, self._fps = path, shapes, fps
         self._container = av.open(f"file:{path}", "w", format=form)
-        self._overlay = Overlay()
+        self._overlay = Overlay(foreground=foreground)
         self._encoder: Encoder | None = None
         self._written = 0
 
@@ -60,7 +61,8 @@ class DrawnVideo:
         due = round(frame.t * self._fps)
         with self._writing():
             if self._encoder is None:
-                self._encoder = Encoder(self._container, even_size(frame.picture), self._fps, preset="veryfast")
+                size = even_size(frame.picture, MAX_DRAWN_SIDE_PX)
+                self._encoder = Encoder(self._container, size, self._fps, preset="veryfast", tune="zerolatency")
             else:
                 self._write_up_to(due, self._encoder)
             self._image = self._overlay.draw(frame.picture, state, self._shapes, frame.t, self._encoder.size)

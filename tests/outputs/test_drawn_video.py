@@ -31,6 +31,30 @@ def test_a_box_has_its_label_and_a_trail_that_fades():
     assert not image[180, 40].any()
 
 
+def test_a_caption_gives_the_label_the_size_and_the_time():
+    (seen,) = walker(0).objects
+    assert drawing.caption(seen, 0.0042, 3.9) == "#1 0.42% 0:03"
+    assert drawing.caption(seen._replace(label="person", still=True), 1.0, 125) == "#1 person 100% 2:05 still"
+
+
+def test_the_foreground_is_tinted_only_on_request():
+    state = State(camera="ok", foreground=np.array([[0, 1], [0, 0]], np.uint8))
+    tinted = drawing.Overlay(foreground=True).draw(BLACK, state, Shapes(), 0).any(axis=2)
+    assert tinted[:120, 160:].all()
+    assert tinted.mean() == 0.25
+    assert not drawing.Overlay().draw(BLACK, state, Shapes(), 0).any()
+
+
+@pytest.mark.parametrize(
+    ("shape", "pixel_aspect", "size"), [((2160, 3840), 1, (1920, 1080)), ((90, 120), 4 / 3, (160, 90))]
+)
+def test_it_has_the_pictures_true_shape_and_is_at_most_full_hd(tmp_path, shape, pixel_aspect, size):
+    with closing(DrawnVideo(tmp_path / "out.mp4", Shapes(), FPS)) as video:
+        video.add(Frame(Picture(np.zeros(shape, np.uint8), pixel_aspect=pixel_aspect), 0, 0), State())
+    (frame,) = frames_of(open_camera(str(tmp_path / "out.mp4"), live=False))
+    assert (frame.picture.width, frame.picture.height) == size
+
+
 def test_shapes_are_drawn_and_an_occupied_zone_stands_out():
     shapes = Shapes(
         zones={"Küche": {"points": [[0, 0], [0.4, 0], [0.4, 1], [0, 1]]}},
