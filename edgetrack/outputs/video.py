@@ -17,7 +17,7 @@ from edgetrack.settings.shapes import Shapes
 
 FORMAT_OF_SUFFIX = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICKS_PER_SECOND = 90_000
-MAX_DRAWN_SIDE_PX = 1920  # with this, and with no frames held back (zerolatency), the encoder's memory stays small
+MAX_DRAWN_SIDE_PX = 1920  # this, the lightest preset and holding no frames back keep the encoder small
 
 
 class Encoder:
@@ -62,7 +62,7 @@ class DrawnVideo:
         with self._writing():
             if self._encoder is None:
                 size = even_size(frame.picture, MAX_DRAWN_SIDE_PX)
-                self._encoder = Encoder(self._container, size, self._fps, preset="veryfast", tune="zerolatency")
+                self._encoder = Encoder(self._container, size, self._fps, preset="ultrafast", tune="zerolatency")
             else:
                 self._write_up_to(due, self._encoder)
             self._image = self._overlay.draw(frame.picture, state, self._shapes, frame.t, self._encoder.size)
