@@ -42,7 +42,8 @@ def events_of(result, kind=None):
 
 
 def rows_of(text):
-    return list(csv.DictReader(io.StringIO(text)))
+    assert text[0] == "\ufeff"
+    return list(csv.DictReader(io.StringIO(text[1:])))
 
 
 @pytest.fixture(scope="module")

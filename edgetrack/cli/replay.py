@@ -1,8 +1,10 @@
 """`edgetrack replay`."""
 
 import argparse
+import io
 import math
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +56,8 @@ def _replay(arguments: argparse.Namespace) -> int:
         raise InputError("--foreground is shown in the drawn video, so it needs --output FILE.mp4 too")
     if arguments.box and arguments.foreground:
         raise InputError("--box learns no background, so it does not go with --foreground")
+    if arguments.format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
     errors = replay(options, _settings(arguments.config, arguments.set))
     return min((BAD_INPUT if isinstance(error, InputError) else FAILED for error in errors), default=0)

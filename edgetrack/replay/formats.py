@@ -11,6 +11,8 @@ from edgetrack.journal.visits import Visit, VisitBuilder
 from edgetrack.outputs.text import Narrator, as_json
 from edgetrack.replay.recordings import Recording
 
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not take a file for UTF-8
+
 
 class Format:
     suffix: ClassVar[str]
@@ -62,13 +64,13 @@ class MotRows(Format):
 
 
 def _as_csv(rows: Iterable[Row]) -> str:
-    write_csv(rows, ("file", "time", "t", *VISIT_COLUMNS), text := io.StringIO())
+    write_csv(rows, ("time", "file", "t", *VISIT_COLUMNS), text := io.StringIO())
     return text.getvalue()
 
 
 class VisitTable(Format):
     suffix = ".csv"
-    header = _as_csv([])
+    header = BYTE_ORDER_MARK + _as_csv([])
 
     def __init__(self, recording: Recording) -> None:
         super().__init__(recording)
@@ -84,7 +86,7 @@ class VisitTable(Format):
         visits = sorted(self._visits, key=lambda visit: (visit.t, visit.id))
         rows = [as_row(visit) | self._place(visit.t) for visit in visits]
         # A row without an id says that nobody came, which only the whole recording can tell.
-        return _as_csv(rows or [self._place(0)] * is_whole).removeprefix(self.header)
+        return _as_csv(rows or [self._place(0)] * is_whole).removeprefix(_as_csv([]))
 
     def _place(self, t: float) -> dict[str, str | None]:
         return {"file": self._name, "time": (self._start + timedelta(seconds=t)).isoformat() if self._start else None}
