@@ -155,9 +155,10 @@ def test_cutting_copies_each_visit_with_its_sound_and_leaves_out_the_rest(cli, t
             assert next(container.decode(video=0)).time == pytest.approx(0, abs=0.1)
 
 
-@pytest.mark.parametrize("name", ["v.ts", "v.avi", "v.h264", "v.y4m", "v.mkv", "v.rec"])
+@pytest.mark.parametrize("name", ["v.ts", "v.avi", "v.h264", "v.y4m", "g711.mp4", "v.rec"])
 def test_what_is_cut_from_any_kind_of_file_plays(cli, tmp_path, name):
-    options = {"v.y4m": "-pix_fmt yuv420p", "v.rec": f"{H264} -f mpegts"}.get(name, H264)
+    g711 = f"-f lavfi -i sine=r=8000 -shortest {H264} -c:a pcm_alaw -f mov"
+    options = {"v.y4m": "-pix_fmt yuv420p", "v.rec": f"{H264} -f mpegts", "g711.mp4": g711}.get(name, H264)
     assert cli("replay", film(tmp_path / name, crossing(5), options), "--cut", "parts").returncode == 0
     (part,) = (tmp_path / "parts").iterdir()
     with av.open(str(part)) as container:

@@ -15,7 +15,7 @@ from edgetrack.replay.activity import Span, widened
 from edgetrack.replay.recordings import Recording
 
 MARGIN_S = 2.0  # kept before and after the activity
-FALLBACK_SUFFIX = ".mkv"  # for a format that FFmpeg reads but does not write
+FALLBACK_SUFFIXES = (".mkv", ".mov")  # where FFmpeg cannot write the same again; the second holds G.711 sound
 
 
 def cut(recording: Recording, spans: Sequence[Span], fps: float, folder: Path) -> int:
@@ -27,7 +27,8 @@ def cut(recording: Recording, spans: Sequence[Span], fps: float, folder: Path) -
     parts = widened(spans, keyframes or [0], math.ceil(MARGIN_S * fps))
     started_at = recording.started_at()
     with _open(recording) as source:
-        suffix = recording.path.suffix if _can_hold(recording.path.suffix, source) else FALLBACK_SUFFIX
+        suffixes = (recording.path.suffix, *FALLBACK_SUFFIXES)
+        suffix = next((suffix for suffix in suffixes if _can_hold(suffix, source)), FALLBACK_SUFFIXES[0])
         packets = _packets(source)
         for part in parts:
             minutes, seconds = divmod(int(part.first / fps), 60)
