@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.detector.networks import write_yolox
 from tests.harness.stage import Stage
 
 
@@ -29,6 +30,7 @@ def test_a_sound_setup_passes_and_each_setting_has_its_origin(cli, stopped_broke
     assert "substream" in line_on(result, "note +camera")
     assert re.search(r"holds about \d+ frames a second", line_on(result, "ok +speed"))
     assert line_on(result, "ok +page").endswith("token=abc")
+    assert "`edgetrack model`" in line_on(result, "note +model")
     assert "31337" not in result.stdout + result.stderr
     assert [path.read_text() for path in (tmp_path / "state").iterdir()] == [stored]
     assert not broker.retained()
@@ -42,14 +44,15 @@ def test_a_sound_setup_passes_and_each_setting_has_its_origin(cli, stopped_broke
         ("certificate", "mqtt.ca_file"),
         ("no TLS", "mqtt.tls"),
         ("rights", "read and write edgetrack/test/#"),
+        ("discovery rights", "denies homeassistant/#"),
     ],
 )
 def test_broker_faults_are_told_apart(cli, stopped_broker, certificates, tmp_path, fault, expected):
-    (tmp_path / "acl").write_text("topic read #\n")
+    (tmp_path / "acl").write_text("topic read #\n" + "topic write edgetrack/#\n" * fault.startswith("discovery"))
     if fault == "password":
         stopped_broker.start(login=("hall", "secret"))
     elif fault != "absent":
-        stopped_broker.start(config=f"acl_file {tmp_path / 'acl'}" if fault == "rights" else certificates.listener)
+        stopped_broker.start(config=f"acl_file {tmp_path / 'acl'}" if "rights" in fault else certificates.listener)
     result = cli("doctor", camera__source="nothing.mp4", mqtt__tls=fault == "certificate", **stopped_broker.settings)
     assert result.returncode == 1
     assert expected in line_on(result, "FAIL +broker")
@@ -63,3 +66,11 @@ def test_a_covered_camera_and_an_unusable_state_folder_fail(cli, stage, tmp_path
     assert result.returncode == 1
     assert "Uncover the lens" in line_on(result, "FAIL +camera")
     assert "state_dir" in line_on(result, "FAIL +state")
+
+
+def test_a_model_is_timed_and_a_bad_one_fails(cli, tmp_path):
+    write_yolox(model := tmp_path / "model.onnx")
+    result = cli("doctor", camera__source="nothing.mp4", detector__model=model)
+    assert re.search(r"person.*crop takes \d+\.\d ms", line_on(result, "ok +model"))
+    model.write_bytes(model.read_bytes()[:100])
+    assert "model.onnx" in line_on(cli("doctor", camera__source="nothing.mp4", detector__model=model), "FAIL +model")

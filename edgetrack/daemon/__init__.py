@@ -1,4 +1,4 @@
-"""`edgetrack run`. The frame loop has its own thread, so that a stuck camera cannot keep the daemon from stopping."""
+"""`edgetrack run`. The main thread owns the pipeline; frames, commands and signals reach it through one queue."""
 
 from edgetrack.daemon.service import run
 

@@ -1,15 +1,20 @@
-"""The frame loop, and opening the camera again when it fails."""
+"""Reading the camera on a thread of its own, so that a stuck one holds up nothing else."""
 
 import contextlib
 import logging
 import math
+import queue
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from edgetrack import commands
-from edgetrack.cameras import open_camera
 from edgetrack.cameras.base import Camera, CameraError
+from edgetrack.cameras.live import LiveSource
+from edgetrack.cameras.reopening import ReopeningCamera
 from edgetrack.cameras.source import is_recording
+from edgetrack.daemon.inbox import Inbox
 from edgetrack.daemon.sensor import Sensor
 from edgetrack.daemon.systemd import Systemd
 from edgetrack.errors import InputError
@@ -19,80 +24,110 @@ from edgetrack.settings.schema import CameraSettings
 
 log = logging.getLogger(__name__)
 
-FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0  # seconds
-
-
-def open_live(settings: CameraSettings, stop: threading.Event | None = None) -> Camera:
-    return open_camera(
-        settings.source,
-        live=True,
-        rotate=settings.rotate,
-        fps=settings.fps,
-        size=settings.size,
-        verify_tls=settings.verify_tls,
-        stop=stop,
-    )
+HANG_TIME = 22.0  # seconds; longer than any camera waits without a word
+CLOSING_TIME = 0.3  # seconds, on top of the time that the other parts took
 
 
 class Capture:
-    def __init__(self, sensor: Sensor, systemd: Systemd, stop: threading.Event, seconds: float | None) -> None:
-        self._sensor, self._systemd, self._stop = sensor, systemd, stop
-        self._settings = sensor.settings.camera
-        self._end_t = seconds or math.inf
+    """The thread hands over one frame, and waits to be told when the next is wanted."""
+
+    def __init__(self, sensor: Sensor, inbox: Inbox, systemd: Systemd) -> None:
+        self._sensor, self._inbox, self._systemd = sensor, inbox, systemd
+        self._wanted = self._in_use = sensor.configuration.settings.camera
+        self._working: CameraSettings | None = None  # the last that gave a frame
+        self._stop = threading.Event()
+        self._answers: queue.SimpleQueue[float] = queue.SimpleQueue()
+        self._last_beat = time.monotonic()
+        self._source = LiveSource(self._in_use, self._stop, on_wait=self._beat)
         self.trouble = Trouble(log)
-        self.last_beat = time.monotonic()
-        self._newest: tuple[int, float, float] | None = None  # index, t and arrival of the last frame
 
-    def run(self) -> None:
-        """Returns at the end of a recording, or once told to stop."""
-        delay = FIRST_RETRY
-        while not self._stop.is_set():
-            began = time.monotonic()
-            with contextlib.ExitStack() as closer:  # around the report, since closing a stalled camera can take long
+    def start(self, seconds: float | None, on_end: Callable[[], None]) -> None:
+        """`on_end` is called after `seconds`, or at the end of a recording."""
+
+        def run() -> None:
+            self._run(seconds or math.inf)
+            on_end()
+
+        self.thread = threading.Thread(target=run, name="camera", daemon=True)
+        self.thread.start()
+
+    def use(self, settings: CameraSettings) -> None:
+        if settings != self._wanted:
+            self._wanted = settings
+
+    def check(self) -> bool:
+        """Whether the thread is going round, with or without frames."""
+        if is_hanging := time.monotonic() - self._last_beat > HANG_TIME:
+            self._report_missing("the camera hangs: it gives neither a frame nor an error")
+        return not is_hanging
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._answers.put(0.0)
+
+    def wait_for_end(self) -> None:
+        self.thread.join(CLOSING_TIME)
+
+    def _run(self, end_t: float) -> None:
+        next_t = 0.0
+        with contextlib.closing(ReopeningCamera(self._open, self._stop)) as camera:
+            while not self._stop.is_set():
+                if self._wanted is not self._in_use:
+                    camera.close()
                 try:
-                    return self._watch(closer.enter_context(contextlib.closing(open_live(self._settings, self._stop))))
-                except (CameraError, InputError) as error:
-                    # Bad settings stop the service, but a camera that has worked is never given up.
-                    if is_recording(self._settings.source) or (isinstance(error, InputError) and not self._newest):
+                    frame = camera.read(min(next_t, end_t))
+                except CameraError as error:
+                    if is_recording(self._in_use.source):
                         raise InputError(str(error)) from None
-                    self.report_missing(str(error))
-            delay = FIRST_RETRY if time.monotonic() - began > LONGEST_RETRY else min(delay * 1.5, LONGEST_RETRY)
-            self._beat()
-            self._stop.wait(delay)
-        return None
+                    self._hand_over(partial(self._report_missing, str(error)))
+                    self._beat()
+                    continue
+                if frame is None or frame.t >= end_t:
+                    return
+                if self._working is not self._in_use:
+                    self._take_up(frame)
+                next_t = self._hand_over(partial(self._see, frame))
 
-    def report_missing(self, why: str) -> None:
+    def _open(self) -> Camera:
+        """Bad settings stop the service at its start, but at a reload they give way to the old ones."""
+        if self._wanted is not self._in_use:
+            self._in_use = self._wanted
+            self._source = LiveSource(self._in_use, self._stop, on_wait=self._beat)
+        self._beat()
+        try:
+            camera = self._source.open()
+        except InputError as error:
+            if self._working is None or self._working is self._in_use:
+                raise
+            log.error("the camera's settings stay as they were, because the new ones are bad: %s", error)
+            self._wanted = self._working
+            return self._open()
+        self._beat()
+        return camera
+
+    def _take_up(self, first: Frame) -> None:
+        log.info("watching %s at %dx%d", self._source.name, first.picture.width, first.picture.height)
+        if self._working:  # another view
+            self._inbox.put(partial(self._sensor.apply, commands.Relearn()))
+        self._working = self._in_use
+
+    def _hand_over(self, job: Callable[[], float | None]) -> float:
+        """Have the main thread do it, and wait."""
+        self._inbox.put(lambda: self._answers.put(job() or 0.0))
+        return self._answers.get()
+
+    def _see(self, frame: Frame) -> float:
+        self._systemd.ready()
+        next_t = self._sensor.see(frame)
+        self._beat()
+        self.trouble.clear("the camera is back")
+        return next_t
+
+    def _report_missing(self, why: str) -> None:
         self.trouble.report(why)
         self._systemd.ready()  # the settings are good, and the camera may yet come
-        with contextlib.suppress(InputError):  # it is stopping
-            self._sensor.apply(commands.CameraMissing())
-
-    def _watch(self, camera: Camera) -> None:
-        self._beat()
-        frame = camera.read(0.0)
-        if frame is None:
-            return
-        if not self._newest:
-            log.info("watching %s at %dx%d", self._settings.source, frame.picture.width, frame.picture.height)
-        self._systemd.ready()
-        first_index, first_t = self._carry_on(camera)
-        while frame is not None and frame.t < self._end_t and not self._stop.is_set():
-            if first_index:
-                frame = Frame(frame.picture, frame.index + first_index, frame.t + first_t)
-            self._sensor.see(frame)
-            self._beat()
-            self._newest = frame.index, frame.t, self.last_beat
-            self.trouble.clear("the camera is back")
-            frame = camera.read(min(self._sensor.next_t - first_t, self._end_t))
-
-    def _carry_on(self, camera: Camera) -> tuple[int, float]:
-        """A camera counts from 0 each time it is opened; the events' `frame` and `t` go on, gap included."""
-        if self._newest is None:
-            return 0, 0.0
-        index, t, arrival = self._newest
-        gap = time.monotonic() - arrival
-        return index + 1 + int(gap * camera.fps), t + gap
+        self._sensor.apply(commands.CameraMissing())
 
     def _beat(self) -> None:
-        self.last_beat = time.monotonic()
-        self._systemd.feed_watchdog(self.last_beat)
+        self._last_beat = time.monotonic()
+        self._systemd.feed_watchdog(self._last_beat)

@@ -3,11 +3,15 @@
 import logging
 import secrets
 from collections.abc import Callable, Mapping
+from functools import partial
 
-from edgetrack.daemon.sensor import PROMPTLY, Sensor
-from edgetrack.daemon.store import Store
+from edgetrack.daemon.inbox import Inbox
+from edgetrack.daemon.sensor import Sensor
+from edgetrack.journal.history import History
+from edgetrack.journal.writer import Journal
 from edgetrack.log import UNREDACTED
-from edgetrack.outputs.text import as_json
+from edgetrack.settings.changes import toml_for_replay
+from edgetrack.settings.schema import WebSettings
 from edgetrack.web import SetupPage
 
 log = logging.getLogger(__name__)
@@ -15,24 +19,22 @@ log = logging.getLogger(__name__)
 TOKEN_BYTES = 18
 
 
-def serve_page(sensor: Sensor, store: Store, status: Callable[[], Mapping[str, str]]) -> SetupPage:
-    token = store.stored.web_token or secrets.token_urlsafe(TOKEN_BYTES)
+def serve_page(
+    web: WebSettings, sensor: Sensor, journal: Journal, inbox: Inbox, status: Callable[[], Mapping[str, str]]
+) -> SetupPage:
+    token = journal.stored.web_token or secrets.token_urlsafe(TOKEN_BYTES)
     page = SetupPage(
-        host=sensor.settings.web.host,
-        port=sensor.settings.web.port,
+        host=web.host,
+        port=web.port,
         token=token,
-        name=sensor.settings.name,
-        shapes=lambda: sensor.shapes,
-        submit=sensor.apply,
+        name=sensor.configuration.settings.name,
+        shapes=lambda: sensor.configuration.shapes,
+        submit=lambda command: inbox.request_and_wait(partial(sensor.apply, command)),
         status=status,
-        settings_toml=lambda: _settings_for_replay(sensor),
+        settings_toml=lambda: toml_for_replay(sensor.configuration.settings),
+        history=History(journal, lambda: sensor.configuration.settings.history),
+        unsaved=lambda: journal.problem,
     )
-    store.update("page", PROMPTLY, web_token=token, web_link=page.url)
+    journal.write(web_token=token, web_link=page.url)
     log.info("set-up page: %s", page.url, extra=UNREDACTED)
     return page
-
-
-def _settings_for_replay(sensor: Sensor) -> str:
-    detection = sensor.settings.detection.model_dump() | {"sensitivity": sensor.state.sensitivity}
-    lines = [f"{key} = {as_json(value)}" for key, value in detection.items() if value is not None]
-    return "\n".join(["[detection]", *lines, "", sensor.shapes.to_toml()])

@@ -1,6 +1,7 @@
 """The doctor's checks. Each gives findings as it goes."""
 
 import os
+import statistics
 import tempfile
 import time
 from collections.abc import Generator, Iterator
@@ -8,20 +9,26 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import ValidationError
+import numpy as np
 
 from edgetrack.cameras import open_camera
 from edgetrack.cameras.base import CameraError
-from edgetrack.cameras.source import is_recording, kind_of
-from edgetrack.daemon.capture import open_live
-from edgetrack.daemon.store import Stored, read_stored, state_path
+from edgetrack.cameras.live import LiveSource
+from edgetrack.cameras.source import is_recording, kind_of, public_name
+from edgetrack.detector import load_detector
 from edgetrack.errors import EdgetrackError
-from edgetrack.outputs.mqtt.connection import ANSWER_TIMEOUT, Connection, tls_context
+from edgetrack.journal.database import FAILURES, cause, is_damage
+from edgetrack.journal.in_force import USE_SUDO, find_journal
+from edgetrack.journal.stored import Stored, read_stored
+from edgetrack.outputs.mqtt.connection import Connection, tls_context
+from edgetrack.outputs.mqtt.rights import find_denials, no_messages
 from edgetrack.pipeline import Pipeline
+from edgetrack.settings.load import Sources
 from edgetrack.settings.schema import Settings
 
 CAMERA_TRIAL = 2.0  # seconds of frames
 SPEED_TRIAL = 12.0  # seconds of the demo scene, in which two people cross
+CROP_SIDE, CROP_TRIALS = 160, 7  # pixels, and how many are timed
 SLOWEST_GOOD_FPS = 5.0
 LARGE_STREAM_PIXELS = 1280 * 720
 
@@ -32,18 +39,16 @@ class Finding(NamedTuple):
     text: str
 
 
-def read_state(settings: Settings) -> tuple[Stored, list[Finding]]:
-    path = state_path(settings.state_dir, settings.name)
+def read_state(sources: Sources) -> tuple[Stored, list[Finding]]:
+    path = find_journal(sources)
     try:
         stored = read_stored(path)
-    except ValidationError:
-        finding = Finding("note", "state", f"{path} is damaged; the next start will set it aside")
-    except OSError as error:
-        finding = Finding("FAIL", "state", f"cannot read {path}: {error.strerror}. For a service, use sudo.")
-    else:
-        paused = Finding("note", "state", "the sensor is paused. Switch Pause off, or send OFF to command/pause.")
-        return stored, [paused] if stored.paused else []
-    return Stored(version=1), [finding]
+    except FAILURES as error:
+        if is_damage(error):
+            return Stored(), [Finding("note", "state", f"{path} is damaged; the next start will set it aside")]
+        return Stored(), [Finding("FAIL", "state", f"cannot read {path}: {cause(error)}. {USE_SUDO}")]
+    paused = Finding("note", "state", "the sensor is paused. Switch Pause off, or send OFF to command/pause.")
+    return stored, [paused] if stored.paused else []
 
 
 def check_state(settings: Settings) -> Iterator[Finding]:
@@ -64,27 +69,42 @@ def check_broker(settings: Settings) -> Iterator[Finding]:
         yield Finding("note", "broker", "none is set, so events are printed. Set mqtt.host to publish them.")
         return
     try:
-        with closing(Connection(mqtt, tls_context(mqtt), f"edgetrack-{os.urandom(4).hex()}")) as connection:
-            echoed = _echoes(connection, f"{root}/doctor")
+        tls = tls_context(mqtt)
+        with closing(Connection(mqtt, tls, f"edgetrack-{os.urandom(4).hex()}")) as connection:
+            connection.client.subscribe(f"{root}/doctor")
+            connection.client.publish(f"{root}/doctor", "trial")
+            echoed = connection.exchange_until(bool)
             connection.client.disconnect()
     except EdgetrackError as error:
         yield Finding("FAIL", "broker", str(error))
         return
-    if echoed:
+    faults = [] if echoed else [no_messages(root)]
+    faults += filter(None, [find_denials(mqtt, tls, settings.name).discovery])
+    yield from (Finding("FAIL", "broker", fault) for fault in faults)
+    if not faults:
         yield Finding("ok", "broker", "{}:{} takes the login and passes messages on".format(*mqtt.address))
-    else:
-        yield Finding("FAIL", "broker", f"it takes the login but no messages. Let this user read and write {root}/#.")
 
 
-def _echoes(connection: Connection, topic: str) -> bool:
-    connection.client.subscribe(topic)
-    connection.client.publish(topic, "trial")
-    deadline = time.monotonic() + ANSWER_TIMEOUT
-    while connection.is_open and (left := deadline - time.monotonic()) > 0:
-        connection.wait(left)
-        if connection.exchange():
-            return True
-    return False
+def check_model(settings: Settings) -> Iterator[Finding]:
+    try:
+        detector = load_detector(settings)
+    except EdgetrackError as error:
+        yield Finding("FAIL", "model", str(error))
+        return
+    if detector is None:
+        why = (
+            "there is none. `edgetrack model` fetches it" if settings.detector.enabled else "detector.enabled is false"
+        )
+        yield Finding("note", "model", f"objects get no labels: {why}.")
+        return
+    width, height = detector.fixed_size or (CROP_SIDE, CROP_SIDE)
+    crop, costs = np.zeros((height, width, 3), np.uint8), []
+    for _ in range(CROP_TRIALS):
+        before = time.thread_time()
+        detector.detect(crop)
+        costs.append(time.thread_time() - before)
+    cost = f"a {width}x{height} crop takes {1000 * statistics.median(costs):.1f} ms of CPU on this machine"
+    yield Finding("ok", "model", f"{detector.path} knows {', '.join(detector.labels)}; {cost}")
 
 
 def check_page(settings: Settings, stored: Stored) -> Iterator[Finding]:
@@ -111,10 +131,10 @@ def check_camera(settings: Settings) -> Iterator[Finding]:
 def _try_camera(settings: Settings) -> Generator[Finding, None, float]:
     """Returns the CPU seconds that reading a frame takes."""
     source, pipeline = settings.camera.source, Pipeline(settings.detection)
-    with closing(open_live(settings.camera)) as camera:
+    with closing(LiveSource(settings.camera).open()) as camera:
         first = last = camera.read(0.0)
         if first is None or last is None:
-            raise CameraError(f"{source} holds no frames; check camera.source")
+            raise CameraError(f"{public_name(source)} holds no frames; check camera.source")
         frames, tracking, began = 0, 0.0, time.process_time()
         while last.t - first.t < CAMERA_TRIAL and (frame := camera.read(0.0)):
             before = time.thread_time()

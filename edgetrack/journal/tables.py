@@ -20,6 +20,7 @@ _NOT_PLAIN_TEXT = re.compile(
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t?ember|ober)?\W*\d[\d\W]*$",
     re.IGNORECASE,
 )
+_DATED_FILE = re.compile(r"\d[^;]*\.[a-zA-Z]\w*")  # as recorders name them; the extension keeps it text
 
 
 def as_row(visit: Visit) -> dict[str, Any]:
@@ -66,6 +67,8 @@ def _cell(row: Row, column: str) -> str:
 def _csv_cell(row: Row, column: str) -> str:
     cell = _cell(row, column)
     if column in ("time", "path") or isinstance(row.get(column), int | float):
+        return cell
+    if column == "file" and _DATED_FILE.fullmatch(cell):
         return cell
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
     return re.sub(r"(?<=;)(?=\s*[=+@\"-])", "'", f"'{cell}" if _NOT_PLAIN_TEXT.match(cell) else cell)

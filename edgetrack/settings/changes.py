@@ -1,6 +1,7 @@
 """Settings changed at run time, kept as their differences from the configured ones."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from edgetrack.errors import InputError
@@ -11,6 +12,11 @@ from edgetrack.settings.shapes import Shapes
 
 CHANGES = "a change at run time"
 HOW_TO_UNDO = "Copy it into the file, or undo all such changes with the MQTT command `reset`."
+HOW_TO_REPLAY = """\
+# Change a value here, then see its effect:
+#   edgetrack replay clip.mp4 --config edgetrack.toml --output seen.mp4
+name = "clip"  # so that no sensor's stored changes are laid over these
+"""
 
 
 class InForce(NamedTuple):
@@ -19,10 +25,20 @@ class InForce(NamedTuple):
     notes: list[str]  # a sentence for each one that does not
 
 
-def with_changes(sources: Sources, changes: Mapping[str, Mapping[str, Any]]) -> InForce:
-    """The config file may have changed since `changes` were made. One that no longer fits costs only itself."""
+def with_changes(
+    sources: Sources, changes: Mapping[str, Mapping[str, Any]], check: Callable[[Settings], None] = lambda _: None
+) -> InForce:
+    """The config file may have changed since `changes` were made. One that no longer fits costs only itself.
+
+    `check` may raise `InputError` for more reasons than the schema has.
+    """
+
+    def checked(some: Mapping[str, Any]) -> Settings:
+        check(settings := sources.settings(Layer(CHANGES, some)))
+        return settings
+
     try:
-        return InForce(sources.settings(Layer(CHANGES, changes)), dict(changes), [])
+        return InForce(checked(changes), dict(changes), [])
     except InputError:
         settings = sources.settings()
     fitting: dict[str, Any] = {}
@@ -31,7 +47,7 @@ def with_changes(sources: Sources, changes: Mapping[str, Mapping[str, Any]]) -> 
     for section, name, value in sorted(each, key=lambda change: change[2] is not None):  # deletions make room
         trial = fitting | {section: fitting.get(section, {}) | {name: value}}
         try:
-            settings, fitting = sources.settings(Layer(CHANGES, trial)), trial
+            settings, fitting = checked(trial), trial
         except InputError as error:
             why = str(error).removeprefix(f"{CHANGES}: ")
             notes.append(f"{dotted((section, name))} was set at run time, and is left out ({why}). It was {value}.")
@@ -49,6 +65,13 @@ def differences(configured: Settings, sensitivity: float, shapes: Shapes) -> dic
         if changed := changed | {name: None for name in before if name not in after}:
             changes[kind] = changed
     return changes
+
+
+def toml_for_replay(settings: Settings) -> str:
+    """The settings that go with a clip."""
+    detection = settings.detection.model_dump(exclude_none=True)
+    lines = [f"{key} = {json.dumps(value)}" for key, value in detection.items()]
+    return "\n".join([HOW_TO_REPLAY, "[detection]", *lines, "", settings.shapes.to_toml()])
 
 
 def hidden_values(sources: Sources, changes: Mapping[str, Any]) -> Iterator[str]:

@@ -30,6 +30,13 @@ def start_sensor(start_daemon, stage, stopped_broker, config):
 
 
 @pytest.fixture
+def journal(tmp_path):
+    """The path of the daemon's journal."""
+    (tmp_path / "state").mkdir(exist_ok=True)
+    return tmp_path / "state/test.db"
+
+
+@pytest.fixture
 def heard(broker):
     return broker.subscribe()
 
@@ -44,11 +51,11 @@ def sensor(start_sensor, heard):
 
 
 @pytest.fixture
-def start_home_assistant(tmp_path, shared, broker):
+def start_home_assistant(tmp_path, broker):
     started = []
 
     def start(configuration=""):
-        started.append(HomeAssistant(tmp_path, shared, broker.open_port, configuration))
+        started.append(HomeAssistant(tmp_path, broker.open_port, configuration))
         return started[-1]
 
     yield start

@@ -1,15 +1,21 @@
-import json
+import signal
 
 import pytest
 
+from edgetrack.journal.stored import read_stored
+from edgetrack.outputs.live import MAX_QUEUED_EVENTS
 from edgetrack.outputs.mqtt.link import Link
-from edgetrack.outputs.mqtt.outbox import MAX_QUEUED_EVENTS
+from edgetrack.outputs.mqtt.outbox import Outbox, Parcel
 from edgetrack.settings.schema import MqttSettings
 from tests.harness import PATIENCE, assert_paired, wait_until
 from tests.harness.stage import OFF_RIGHT
 
 STORY = ["found", "cross", "enter", "leave", "lost"]
 LOGIN = ("hall", "p@ss#w:rd/ü")
+
+
+def link_to(broker):
+    return Link(MqttSettings(host="127.0.0.1", port=broker.port, keepalive=600), "test", "0", Outbox(lambda *_: None))
 
 
 def first_tellings(events):
@@ -87,9 +93,9 @@ def test_tls_with_a_client_certificate(start_sensor, stopped_broker, stage, cert
     assert_paired(heard.events("found", "lost"))
 
 
-def test_a_dead_daemon_is_offline_and_comes_back_with_fresh_states_first(sensor, start_sensor, heard, stage, tmp_path):
+def test_a_dead_daemon_is_offline_and_comes_back_with_fresh_states_first(sensor, start_sensor, heard, stage, journal):
     stage.walk_to(0.5)
-    wait_until(lambda: json.loads((tmp_path / "state/test.json").read_text())["occupied"])
+    wait_until(lambda: read_stored(journal).occupied)
     sensor.kill()
     heard.wait_for("status", "offline")
     heard.messages.clear()
@@ -132,11 +138,12 @@ def test_the_second_daemon_with_a_name_stands_by_until_the_first_has_gone(sensor
 @pytest.mark.parametrize("extra", [0, 25])
 def test_the_queue_keeps_its_limit_in_order_and_counts_the_rest(stopped_broker, caplog, monkeypatch, extra):
     monkeypatch.setattr("edgetrack.outputs.mqtt.outbox.EVENTS_A_SECOND", 100_000)
-    link = Link(MqttSettings(host="127.0.0.1", port=stopped_broker.port), "edgetrack/test", "0")
+    link = link_to(stopped_broker)
     for number in range(MAX_QUEUED_EVENTS + extra):
-        link.send(events=[(("edgetrack/test/found", str(number)),)], fleeting=[("edgetrack/test/box", "old")])
+        with link.sending([("edgetrack/test/box", "old")]) as outbox:
+            outbox.add(Parcel("0", number, ("edgetrack/test/found", str(number))))
     heard = stopped_broker.start(config="max_queued_messages 0").subscribe()
-    link.start(None)
+    link.start()
     assert link.drain(PATIENCE)
     link.close()
     heard.wait_for("status", "offline")
@@ -147,14 +154,70 @@ def test_the_queue_keeps_its_limit_in_order_and_counts_the_rest(stopped_broker, 
 
 
 def test_boxes_do_not_pile_up_for_a_frozen_broker(broker, heard):
-    link = Link(MqttSettings(host="127.0.0.1", port=broker.port, keepalive=600), "edgetrack/test", "0")
-    link.start(None)
+    link = link_to(broker)
+    link.start()
     assert link.drain(PATIENCE)
     broker.freeze()
     for _ in range(2000):
-        link.send(fleeting=[("edgetrack/test/box", bytes(50_000))])
-    link.send(events=[(("edgetrack/test/lost", "last"),)])
+        with link.sending([("edgetrack/test/box", bytes(50_000))]):
+            pass
+    with link.sending() as outbox:
+        outbox.add(Parcel("0", 0, ("edgetrack/test/lost", "last")))
     broker.thaw()
     heard.wait_for("lost")
     link.close()
     assert 0 < len(heard.texts("box")) < 500  # what the sockets' own buffers hold
+
+
+def test_an_acknowledgement_that_never_comes_ends_the_connection(broker, heard, caplog, monkeypatch):
+    link = link_to(broker)
+    link.start()
+    assert link.drain(PATIENCE)
+    broker.freeze()
+    monkeypatch.setattr("edgetrack.outputs.mqtt.outbox.ACKNOWLEDGEMENT_SECONDS", 0.1)
+    with link.sending() as outbox:
+        outbox.add(Parcel("0", 0, ("edgetrack/test/lost", "last")))
+    wait_until(lambda: link.drain(0.05) or "lost the connection" in caplog.text)
+    monkeypatch.undo()
+    broker.thaw()
+    assert link.drain(PATIENCE)
+    link.close()
+    assert "lost the connection" in caplog.text
+    heard.wait_for("lost", "last")
+
+
+def test_a_daemon_that_stood_by_does_not_tell_what_it_saw_meanwhile(start_sensor, start_daemon, broker, heard, stage):
+    first = start_daemon(camera__source="/dev/video99", state_dir="other", **broker.settings)
+    heard.wait_for("status", "online")
+    second = start_sensor()
+    second.wait_for_log("stands by")
+    stage.walk_to(0.5)
+    stage.walk_to(OFF_RIGHT)
+    first.stop()
+    heard.wait_for("line/gate/in", "1")
+    assert heard.command("relearn")["ok"]
+    assert not heard.events("found", "cross", "enter")
+
+
+def test_denied_discovery_is_logged_and_the_rest_is_published(start_sensor, stopped_broker, tmp_path):
+    (tmp_path / "acl").write_text("topic readwrite edgetrack/#\n")
+    heard = stopped_broker.start(config=f"acl_file {tmp_path / 'acl'}").subscribe()
+    daemon = start_sensor()
+    heard.wait_for("status", "online")
+    assert daemon.log.count("denies homeassistant/#") == 1
+
+
+def test_a_broker_that_denies_everything_gets_the_events_once_it_allows_them(
+    start_sensor, stopped_broker, stage, tmp_path
+):
+    (tmp_path / "acl").write_text("topic read nothing\n")
+    heard = stopped_broker.start(config=f"acl_file {tmp_path / 'acl'}").subscribe()
+    daemon = start_sensor()
+    daemon.wait_for_log("read and write edgetrack/test/#")
+    stage.walk_to(OFF_RIGHT)
+    documented = "topic readwrite edgetrack/test/#\ntopic write homeassistant/#\ntopic read homeassistant/status\n"
+    (tmp_path / "acl").write_text(documented)
+    stopped_broker.process.send_signal(signal.SIGHUP)
+    heard.wait_for("lost")
+    assert [event["type"] for event in heard.events(*STORY)] == STORY
+    assert "denies" not in daemon.log

@@ -36,10 +36,10 @@ def assert_time_never_goes_back(daemon):
         assert values == sorted(values)
 
 
-def test_a_pi_camera_that_is_missing_then_busy_then_stalls(start_daemon, shared, tmp_path):
+def test_a_pi_camera_that_is_missing_then_busy_then_stalls(start_daemon, tmp_path):
     fault = tmp_path / "fault"
     fault.write_text("none")
-    daemon = start_daemon(program=[sys.executable, "-c", WITH_FAULT_FILE], env={"PYTHONPATH": fake_libcamera(shared)})
+    daemon = start_daemon(program=[sys.executable, "-c", WITH_FAULT_FILE], env={"PYTHONPATH": fake_libcamera()})
     daemon.wait_for_log("no Pi camera is connected")
     fault.write_text("busy")
     daemon.wait_for_log("is busy")

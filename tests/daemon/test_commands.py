@@ -2,17 +2,14 @@
 
 import json
 import re
+import subprocess
 import urllib.request
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgetrack.cameras import open_camera
-from edgetrack.daemon.remote import obey
-from edgetrack.daemon.sensor import Sensor
-from edgetrack.daemon.store import Store
-from edgetrack.settings.load import Layer, Sources
+from edgetrack.journal.stored import read_stored
 from tests.harness import assert_paired, wait_until
 
 BAD_COMMANDS = [
@@ -37,6 +34,8 @@ BAD_COMMANDS = [
     ("line/gate/inside", "-1"),
     ("line/door/inside", "1"),
     ("line/gate/in", "1"),
+    ("reload", "OFF"),
+    ("snapshot", "OFF"),
     ("dance", ""),
     ("", ""),
 ]
@@ -89,7 +88,7 @@ def test_track_follows_a_box_or_an_id_until_it_is_dropped(sensor, stage, heard):
     assert heard.events("box")[-1]["id"] == walker
 
 
-def test_changes_survive_a_power_cut_and_the_log_says_what_they_hide(start_sensor, stage, heard, config, tmp_path):
+def test_changes_survive_a_power_cut_and_the_log_says_what_they_hide(start_sensor, stage, heard, config, journal):
     config.write_text(config.read_text("utf-8") + "[detection]\nsensitivity = 45\n", "utf-8")
     daemon = start_sensor()
     heard.wait_for("available", "online")
@@ -97,8 +96,6 @@ def test_changes_survive_a_power_cut_and_the_log_says_what_they_hide(start_senso
     heard.wait_for("line/gate/in", "1")
     for verb, payload in [("sensitivity", "62.5"), ("pause", "ON"), ("line/gate/inside", "7.0")]:
         assert heard.command(verb, payload)["ok"]
-    state = tmp_path / "state/test.json"
-    wait_until(lambda: json.loads(state.read_text())["totals"] == {"gate": [1, 0, 7]})
     daemon.kill()
     heard.wait_for("status", "offline")
     heard.messages.clear()
@@ -111,7 +108,7 @@ def test_changes_survive_a_power_cut_and_the_log_says_what_they_hide(start_senso
     assert heard.command("reset", "PRESS")["ok"]
     assert heard.last("sensitivity") == "45"
     daemon.stop()
-    assert json.loads(state.read_text())["changes"] == {}
+    assert read_stored(journal).changes == {}
 
 
 def test_shapes_from_the_page_are_announced_and_kept_like_its_link(start_sensor, broker, heard):
@@ -152,15 +149,28 @@ PAYLOADS = st.binary(max_size=8) | st.sampled_from([b"ON", b"OFF", b"PRESS"]) | 
 VERBS = st.sampled_from(["pause", "sensitivity", "relearn", "track", "track", "drop", "line/gate/inside", "reset"])
 
 
-@given(st.lists(st.tuples(VERBS, PAYLOADS), max_size=8))
-def test_no_run_of_commands_breaks_the_sensor(tmp_path_factory, visit, orders):
-    store = Store(tmp_path_factory.mktemp("state") / "test.json")
-    sensor = Sensor(Sources([Layer("file", {"lines": {"gate": {"points": [[0, 0], [1, 1]]}}})], []), store)
-    camera = open_camera(str(visit), live=False)
-    for verb, payload in orders:
-        before = sensor.state
-        reply = json.loads(obey(sensor, verb, payload))
-        assert reply["ok"] or (sensor.state is before and "the log" not in reply["error"])
-        sensor.see(camera.read(0))
-    camera.close()
-    store.close()
+def test_no_run_of_commands_breaks_the_sensor(start_sensor, heard):
+    daemon = start_sensor(camera__source="demo")
+    heard.wait_for("available", "online")
+
+    @settings(max_examples=25)
+    @given(st.lists(st.tuples(VERBS, PAYLOADS), max_size=6))
+    def send(orders):
+        for verb, payload in orders:
+            assert "the log" not in (heard.command(verb, payload)["error"] or "")
+
+    send()
+    daemon.stop()
+    heard.wait_for("status", "offline")
+    assert_paired(heard.events("found", "lost"))
+
+
+def test_a_flood_of_commands_is_refused_and_publishing_goes_on(sensor, broker, heard, stage):
+    flood = ["mosquitto_pub", "-h", "127.0.0.1", "-p", str(broker.open_port), "-l"]
+    subprocess.run([*flood, "-t", "edgetrack/test/command/drop"], input=b"7\n" * 3000, check=True)
+    wait_until(lambda: "commands a second" in str(heard.texts("reply")))
+    stage.walk_to(0.5)
+    heard.wait_for("found")
+    assert len(heard.texts("reply")) < 3000
+    assert sensor.log.count("commands a second") == 1
+    wait_until(lambda: heard.command("pause", "ON")["ok"])

@@ -1,8 +1,6 @@
 """The sensor as the real Home Assistant sees it."""
 
 import json
-import os
-import subprocess
 
 from edgetrack.outputs.mqtt.discovery import discovery_configs
 from edgetrack.settings.schema import MqttSettings
@@ -24,6 +22,7 @@ AT_REST = {
     "number.test_sensitivity": "50",
     "button.test_relearn": "unknown",
     "camera.test_snapshot": "idle",
+    "button.test_take_snapshot": "unknown",
 }
 
 
@@ -41,6 +40,7 @@ def test_entities_follow_a_visit_and_obey(start_home_assistant, start_sensor, st
 
     stage.walk_to(0.65)
     home.wait_for({OCCUPANCY: "on", IN_ZONE: "on", "sensor.test_count": "1", "number.test_gate_inside": "1"})
+    heard.wait_for("snapshot/info")
     entities = home.report()["entities"]
     assert entities["event.test_event"]["attributes"]["zone"] == "Küche / diner"
     assert entities["camera.test_snapshot"]["picture_bytes"] > 1000
@@ -64,9 +64,7 @@ def test_entities_follow_a_visit_and_obey(start_home_assistant, start_sensor, st
     assert home.report()["problems"] == []
 
 
-def test_it_comes_back_right_after_each_restart(
-    start_home_assistant, start_sensor, stage, broker, heard, config, shared
-):
+def test_it_comes_back_right_after_each_restart(start_home_assistant, start_sensor, stage, broker, heard, config):
     home, daemon = start_home_assistant(), start_sensor()
     home.wait_for({OCCUPANCY: "off"})
     stage.walk_to(0.65)
@@ -91,10 +89,9 @@ def test_it_comes_back_right_after_each_restart(
     assert home.report()["problems"] == lost_broker
     home.close()
 
-    probe = [os.environ["HA_PYTHON"], shared / "ha_probe.py", str(broker.open_port), "--wait", "2"]
-    report = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)
-    assert report["entities"][OCCUPANCY]["state"] == "on"
-    assert IN_ZONE not in report["entities"]
+    home = start_home_assistant()
+    home.wait_for({OCCUPANCY: "on"})
+    assert IN_ZONE not in home.states()
 
 
 def test_sensors_with_like_names_share_no_id():

@@ -31,7 +31,7 @@ def test_objects_past_the_limit_are_mentioned_once(cli):
 def test_there_are_no_thread_pools(start_daemon, broker, heard):
     daemon = start_daemon(camera__source="demo", **broker.settings)
     heard.wait_for("box")
-    assert usage(daemon.process.pid).threads == len(["main", "frames", "mqtt", "state"])
+    assert usage(daemon.process.pid).threads == len(["main", "camera", "mqtt", "journal", "flush"])
 
 
 def test_a_short_soak():

@@ -16,10 +16,10 @@ WITH_HANGING_CAMERA = """if True:
     import ctypes, itertools, sys
     from edgetrack.cameras.demo import DemoScene
     from edgetrack.cli import main
-    from edgetrack.daemon import service
+    from edgetrack.daemon import capture
     read, reads = DemoScene.read, itertools.count()
     DemoScene.read = lambda *args: read(*args) if next(reads) < 20 else ctypes.CDLL(None).sleep(1000)
-    service.HANG_TIME = 2
+    capture.HANG_TIME = 2
     sys.exit(main())
 """
 
@@ -89,7 +89,7 @@ def test_the_password_and_the_state_folder_come_from_systemd(start_sensor, stopp
     daemon = start_sensor(env=handed, mqtt__username="hall", state_dir=None)
     heard.wait_for("status", "online")
     daemon.stop()
-    assert (tmp_path / "lib/test.json").exists()
+    assert (tmp_path / "lib/test.db").exists()
 
 
 @pytest.mark.parametrize("setting", [{"camera__rotate": 45}, {"camera__source": "/dev/vidoe0"}])

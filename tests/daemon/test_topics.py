@@ -1,7 +1,9 @@
 """What a subscriber sees of a daemon when nothing is wrong."""
 
+import sqlite3
 import subprocess
 from collections import Counter
+from contextlib import closing
 from datetime import datetime
 
 import cv2
@@ -10,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgetrack.journal.stored import read_stored
 from edgetrack.outputs.live import BoxThinner
 from tests.harness import assert_paired, wait_until
 from tests.harness.stage import HEIGHT, OFF_RIGHT, WIDTH
@@ -22,6 +25,7 @@ def test_a_visit_reaches_every_topic_and_only_states_are_retained(sensor, stage,
     stage.walk_to(OFF_RIGHT)
     heard.wait_for("lost")
     heard.wait_for("occupancy", "OFF")
+    heard.wait_for("line/gate/in", "1")
     heard.wait_for(f"{ZONE}/occupancy", "OFF")
     events = heard.events(*STORY)
     assert tuple(event["type"] for event in events) == STORY
@@ -57,19 +61,19 @@ def test_a_visit_reaches_every_topic_and_only_states_are_retained(sensor, stage,
     }
 
 
-def test_an_empty_room_sends_writes_and_logs_nothing(start_daemon, broker, heard, visit, tmp_path):
+def test_an_empty_room_sends_writes_and_logs_nothing(start_daemon, broker, heard, visit, journal, tmp_path):
     header, first, *_ = visit.read_bytes().split(b"FRAME\n", 2)
     (tmp_path / "empty.y4m").write_bytes(header + (b"FRAME\n" + first) * 120)
     daemon = start_daemon(camera__source="empty.y4m", **broker.settings)
     heard.wait_for("status", "online")
     heard.wait_for("occupancy", "OFF")
-    state = tmp_path / "state/test.json"
-    wait_until(state.exists)
-    written = state.stat().st_mtime_ns
-    assert daemon.wait() == 0
+    wait_until(lambda: read_stored(journal).announced)
+    with closing(sqlite3.connect(journal)) as watcher:
+        version = watcher.execute("PRAGMA data_version").fetchone()
+        assert daemon.wait() == 0
+        assert watcher.execute("PRAGMA data_version").fetchone() == version
     heard.wait_for("status", "offline")
     assert set(Counter(m.topic for m in heard.messages if m.topic not in ("status", "available")).values()) == {1}
-    assert state.stat().st_mtime_ns == written
     assert len(daemon.log.splitlines()) == 2
 
 
@@ -96,7 +100,10 @@ def test_snapshots_are_off_by_default_and_removed_when_switched_off(start_sensor
     daemon = start_sensor(mqtt__snapshots=True)
     heard.wait_for("available", "online")
     stage.walk_to(0.5)
-    heard.wait_for("snapshot")
+    heard.wait_for("snapshot/info")
+    assert heard.command("snapshot", "PRESS")["ok"]
+    wait_until(lambda: heard.events("snapshot/info")[-1]["reasons"] == ["command"])
+    assert not heard.command("snapshot", "77")["ok"]
     jpeg = next(message.payload for message in heard.messages if message.topic == "snapshot")
     assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (HEIGHT, WIDTH, 3)
     daemon.stop()
@@ -104,6 +111,7 @@ def test_snapshots_are_off_by_default_and_removed_when_switched_off(start_sensor
     start_sensor()
     heard.wait_for("status", "online")
     assert not [topic for topic in {**broker.retained(), **broker.retained("homeassistant")} if "snapshot" in topic]
+    assert "mqtt.snapshots" in heard.command("snapshot")["error"]
 
 
 def test_discovery_can_be_switched_off_again(sensor, start_sensor, broker, heard):

@@ -55,6 +55,7 @@ class Stage:
         self.sent_at = []  # when each frame of the newest connection left
         self._x = self._goal = OFF_LEFT
         self._server = None
+        self._noise = np.random.default_rng(3)
 
     @property
     def url(self):
@@ -108,4 +109,5 @@ class Stage:
         left, stride = self._goal - self._x, STRIDE / WIDTH
         self._x = self._goal if abs(left) <= stride else self._x + np.copysign(stride, left)
         image = np.zeros_like(ROOM) if self.is_covered else picture(self._x, self.body)
+        image[:8] += self._noise.integers(0, 4, (8, WIDTH, 3), np.uint8)  # one that never changes counts as frozen
         return cv2.resize(np.roll(image, -round(self.pan * WIDTH), axis=1), self.size)

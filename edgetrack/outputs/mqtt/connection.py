@@ -5,10 +5,11 @@ import select
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from typing import Any, cast
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edgetrack.errors import EdgetrackError, InputError
@@ -42,15 +43,23 @@ class Connection:
     """A logged-in paho client without a thread of its own.
 
     Its socket never blocks, so a publisher writes straight to it and wakes nobody. One thread at a time may use it,
-    except for `wait`.
+    except for `wait`. paho's own reconnection is off: it would send its old queue first, before fresh states and before
+    the name is known to be ours.
     """
 
     def __init__(
-        self, settings: MqttSettings, tls: ssl.SSLContext | None, client_id: str, will: tuple[str, str] | None = None
+        self,
+        settings: MqttSettings,
+        tls: ssl.SSLContext | None,
+        client_id: str,
+        will: tuple[str, str] | None = None,
+        protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311,
     ) -> None:
         self._answer: ReasonCode | None = None
         self._received: list[MQTTMessage] = []
-        self.client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
+        self.client = client = Client(
+            CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
+        )
         client.on_connect, client.on_message = self._on_connect, self._on_message
         client.max_inflight_messages_set(0)  # the outbox has its own window
         if settings.username:
@@ -87,6 +96,15 @@ class Connection:
         received, self._received = self._received, []
         return received
 
+    def exchange_until(self, condition: Callable[[list[MQTTMessage]], object]) -> bool:
+        """Wait a few seconds for `condition`, which is given each lot of messages."""
+        deadline = time.monotonic() + ANSWER_TIMEOUT
+        while self.is_open and (left := deadline - time.monotonic()) > 0:
+            self.wait(left)
+            if condition(self.exchange()):
+                return True
+        return False
+
     def set_option(self, option: int, on: bool) -> None:
         if own := self.client.socket():
             cast(socket.socket, own).setsockopt(socket.IPPROTO_TCP, option, on)
@@ -98,14 +116,9 @@ class Connection:
             own.close()
 
     def _log_in(self) -> None:
-        deadline = time.monotonic() + ANSWER_TIMEOUT
-        while self._answer is None:
-            if not self.is_open:
-                raise ConnectionResetError
-            if (left := deadline - time.monotonic()) <= 0:
-                raise TimeoutError
-            self.wait(left)
-            self.exchange()
+        self.exchange_until(lambda _: self._answer is not None)
+        if self._answer is None:
+            raise TimeoutError if self.is_open else ConnectionResetError
         if str(self._answer) in _BAD_LOGIN:
             raise BrokerError("does not accept the user name and password. Check mqtt.username and mqtt.password.")
         if self._answer.is_failure:

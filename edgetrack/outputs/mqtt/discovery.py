@@ -5,48 +5,57 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from edgetrack import __version__
+from edgetrack.outputs.live import DELIVERED_TYPES
 from edgetrack.outputs.text import as_json
 from edgetrack.settings.detection import MAX_SENSITIVITY
 from edgetrack.settings.schema import MqttSettings
 from edgetrack.settings.shapes import slug, topic_segment
 
-EVENT_TYPES = ("found", "lost", "enter", "leave", "cross")
+# A broker that lost power with the sensor comes back with its last states and no will. So they expire unless repeated.
+EXPIRE_SECONDS, REPEAT_SECONDS = 600, 240.0
 MAX_INSIDE = 1_000_000_000
 
 Entity = tuple[str, str, str, dict[str, Any]]  # component, object id, name, the rest of its config
 
 
 def discovery_configs(
-    name: str, root: str, settings: MqttSettings, zones: Iterable[str], lines: Iterable[str]
+    name: str, root: str, settings: MqttSettings, zones: Iterable[str], lines: Iterable[str], labels: Iterable[str] = ()
 ) -> dict[str, str]:
     """Topic to payload, for one device."""
-    node = _node(name)
+    node = node_id(name)
     device = {"identifiers": [node], "name": name, "manufacturer": "edgetrack", "model": "Camera presence sensor"}
     shared = {"device": device | {"sw_version": __version__}, "origin": {"name": "edgetrack"}}
     entities = [*_presence(root, root, "", ""), *_fixed(root)]
     for zone in zones:
         entities += _presence(root, f"{root}/zone/{topic_segment(zone)}", f"zone_{slug(zone)}_", f"{zone} ")
+    for label in labels:
+        entities += _presence(root, f"{root}/label/{label}", f"label_{label}_", f"{label} ")
     for line in lines:
         entities += _line(root, line)
     if settings.snapshots:
         entities.append(("camera", "snapshot", "Snapshot", {"topic": f"{root}/snapshot"}))
+        take = {"command_topic": f"{root}/command/snapshot", "icon": "mdi:camera"}
+        entities.append(("button", "take_snapshot", "Take snapshot", take))
     configs = {}
     for component, object_id, title, config in entities:
-        own = {"name": title[0].upper() + title[1:], "unique_id": f"{node}.{object_id}"}
+        own: dict[str, Any] = {"name": title[0].upper() + title[1:], "unique_id": f"{node}.{object_id}"}
+        if component in ("sensor", "binary_sensor") and object_id != "frame_rate":
+            own["expire_after"] = EXPIRE_SECONDS
         if "availability" not in config:
             own["availability_topic"] = f"{root}/status"
         configs[f"{settings.discovery_prefix}/{component}/{node}/{object_id}/config"] = as_json(own | config | shared)
     return configs
 
 
-def _node(name: str) -> str:
+def node_id(name: str) -> str:
     """A checksum keeps apart sensors whose names have the same slug."""
     return f"edgetrack_{slug(name)}" + ("" if slug(name) == name else f"_{zlib.crc32(name.encode()):08x}")
 
 
 def _presence(root: str, place: str, id_prefix: str, title_prefix: str) -> Iterator[Entity]:
     seeing = {
-        "availability": [{"topic": f"{root}/status"}, {"topic": f"{place}/available"}],
+        # Domoticz reads only the last.
+        "availability": [{"topic": f"{place}/available"}, {"topic": f"{root}/status"}],
         "availability_mode": "all",
     }
     occupancy = {"state_topic": f"{place}/occupancy", "device_class": "occupancy"}
@@ -68,7 +77,7 @@ def _line(root: str, line: str) -> Iterator[Entity]:
 
 
 def _fixed(root: str) -> Iterator[Entity]:
-    yield "event", "event", "Event", {"state_topic": f"{root}/event", "event_types": EVENT_TYPES}
+    yield "event", "event", "Event", {"state_topic": f"{root}/event", "event_types": DELIVERED_TYPES}
     diagnostic, setting = {"entity_category": "diagnostic"}, {"entity_category": "config"}
     yield "sensor", "camera", "Camera", {"state_topic": f"{root}/camera", "icon": "mdi:cctv"} | diagnostic
     rate = {"state_topic": f"{root}/fps", "unit_of_measurement": "fps", "state_class": "measurement"}
