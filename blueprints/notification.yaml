@@ -59,7 +59,7 @@ trigger_variables:
   sensor_name: !input sensor_name
 variables:
   camera: !input camera
-  labels: !input labels
+  wanted: !input labels
   zone: !input zone
   media: !input media
   seen: "{{ trigger.payload_json }}"
@@ -69,7 +69,7 @@ triggers:
   - trigger: mqtt
     topic: "edgetrack/{{ sensor_name }}/snapshot/info"
 conditions:
-  - "{{ seen.reasons != ['command'] and label in labels and (not zone or zone in seen.zones) }}"
+  - "{{ seen.reasons != ['command'] and label in wanted and (not zone or zone in seen.zones) }}"
 actions:
   # The entity shows only the newest picture, and a phone may fetch it much later.
   - action: camera.snapshot

@@ -9,14 +9,40 @@ import threading
 
 import pytest
 
+from tests.detector.networks import write_yolox
 from tests.harness import CHECKOUT, wait_until
-from tests.harness.stage import CAR, OFF_RIGHT
+from tests.harness.stage import CAR, OFF_LEFT, OFF_RIGHT, PERSON
 
 FIELD_OF_VIEW = 60  # degrees
+PET = (54, 36)
+NEED_A_MODEL = ("Only people", "A notification with a picture", "A driveway")
+# edgetrack, with each object that is wholly in view named by its shape: no model knows the stage's drawn bodies.
+WITH_LABELS = """if True:
+    import dataclasses, sys
+    from edgetrack.cli import main
+    from edgetrack.scene.watcher import Watcher
+    look, names = Watcher.look, {}
+    def named(seen, width):
+        x, _, w, h = seen.box
+        if 0.1 * width < x < 0.9 * width - w:
+            names.setdefault(seen.id, "person" if h > w else "vehicle" if w > 90 else "animal")
+        return seen._replace(label=names[seen.id], label_score=0.9) if seen.id in names else seen
+    def look_and_name(watcher, frame, *rest):
+        report = look(watcher, frame, *rest)
+        return dataclasses.replace(report, objects=tuple(named(seen, frame.picture.width) for seen in report.objects))
+    Watcher.look = look_and_name
+    sys.exit(main())
+"""
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / "docs/recipes.md").read_text("utf-8"), re.DOTALL)
+def blocks(language, *, with_model=False):
+    sections = (CHECKOUT / "docs/recipes.md").read_text("utf-8").split("\n## ")
+    text = "".join(section for section in sections if section.startswith(NEED_A_MODEL) == with_model)
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def automations(written):
+    return "automation:\n" + "".join("-\n" + textwrap.indent(block, "  ") for block in written)
 
 
 def furnish(broker):
@@ -31,7 +57,7 @@ def furnish(broker):
 def test_the_automations(start_home_assistant, start_sensor, stage, broker, config):
     house = furnish(broker)
     config.write_text("\n".join(blocks("toml")))
-    home = start_home_assistant("automation:\n" + "".join("-\n" + textwrap.indent(b, "  ") for b in blocks("yaml")))
+    home = start_home_assistant(automations(blocks("yaml")))
     daemon = start_sensor(name="hall")
     home.wait_for({"binary_sensor.hall_occupancy": "off", "automation.hall_light": "on"})
 
@@ -57,6 +83,41 @@ def test_the_automations(start_home_assistant, start_sensor, stage, broker, conf
     home.wait_for({"light.hall": "off"})
     house.publish("hall_door", "ON")
     home.wait_for({"light.hall": "on"})
+    assert home.report()["problems"] == []
+
+
+def test_the_recipes_that_need_a_model(start_home_assistant, start_sensor, stage, broker, config, tmp_path):
+    house, heard = furnish(broker), broker.subscribe("edgetrack/hall")
+    config.write_text("\n".join(blocks("toml", with_model=True)))
+    media = f"    media: {tmp_path / 'media'}\n"
+    written = [block + media * ("notification.yaml" in block) for block in blocks("yaml", with_model=True)]
+    home = start_home_assistant(automations(written))
+    blind_model = write_yolox(tmp_path / "model.onnx", gain=0)
+    start_sensor(name="hall", detector__model=blind_model, program=[sys.executable, "-c", WITH_LABELS])
+    home.wait_for({"binary_sensor.hall_person_occupancy": "off", "automation.someone_in_the_hall": "on"})
+
+    stage.body = PET
+    stage.walk_to(OFF_RIGHT)
+    stage.body = CAR
+    stage.walk_to(0.65)
+    home.wait_for({"binary_sensor.hall_driveway_occupancy": "on"})
+    stage.walk_to(OFF_LEFT)
+    wait_until(lambda: len(home.notifications()) == 2, home.notifications)
+    assert [sent["message"] for sent in home.notifications()] == ["A car has arrived", "A car has left"]
+    assert not house.texts("hall")
+
+    stage.body = PERSON
+    stage.walk_to(0.5)
+    home.wait_for({"light.hall": "on"})
+    (sent,) = wait_until(lambda: home.notifications()[2:])
+    info = heard.events("snapshot/info")[-1]
+    assert (sent["message"], sent["data"]["tag"]) == ("Person seen at hall", f"camera.hall_snapshot-{info['id']}")
+    assert info.keys() == json.loads(*blocks("json", with_model=True)).keys()
+    picture = (tmp_path / sent["data"]["image"].replace("/media/local/", "media/")).read_bytes()
+    before_info = [message.payload for message in heard.messages if message.topic.startswith("snapshot")]
+    assert json.loads(before_info[before_info.index(picture) + 1])["label"] == "person"
+    stage.walk_to(OFF_RIGHT)
+    home.wait_for({"light.hall": "off"})
     assert home.report()["problems"] == []
 
 

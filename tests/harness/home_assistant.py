@@ -20,7 +20,6 @@ class HomeAssistant:
         own = Path(tempfile.mkdtemp(dir=folder))
         (own / "configuration.yaml").write_text(configuration, encoding="utf-8")
         shutil.copytree(CHECKOUT / "blueprints", own / "blueprints/automation/edgetrack")
-        self.media = own / "media"
         self._process = subprocess.Popen(
             [python, "-B", "-P", Path(__file__).with_name("home_assistant_driver.py"), str(port), own],
             stdin=subprocess.PIPE,

@@ -8,6 +8,7 @@ import asyncio
 import json
 import logging
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 from homeassistant import bootstrap, config, config_entries, const, core, loader, setup
@@ -35,7 +36,7 @@ class Problems(logging.Handler):
 async def start(hass, port):
     """Set up MQTT, and return when Home Assistant has announced itself."""
     hass.config.skip_pip = True
-    hass.config.allowlist_external_dirs = {hass.config.path("media")}  # as it allows its media folder by default
+    hass.config.allowlist_external_dirs = {str(Path(hass.config.config_dir).with_name("media"))}  # as for its /media
     loader.async_setup(hass)
     hass.config_entries = config_entries.ConfigEntries(hass, {})
     await loader.async_get_custom_components(hass)
