@@ -1,5 +1,6 @@
 """A picture, kept as it came, from which small grey or colour patches are cut."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from typing import Any
@@ -85,20 +86,20 @@ class Picture:
         patch = self._cut(self._main, box, size)
         return cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY) if patch.ndim == 3 else patch
 
-    def colour(self, box: Box | None, size: Size) -> Array:
-        """As `grey`, with three channels: Y, Cr, Cb."""
-        patch = self._cut(self._main, box, size)
+    def colour(self, box: Box | None, size: Size, angle: float = 0.0) -> Array:
+        """As `grey`, with three channels: Y, Cr, Cb. `box` is first turned clockwise by `angle` radians."""
+        patch = self._cut(self._main, box, size, angle=angle)
         if patch.ndim == 3:
             return cv2.cvtColor(patch, cv2.COLOR_BGR2YCrCb)
-        return cv2.merge([patch, *self.chroma(box, size)])
+        return cv2.merge([patch, *self.chroma(box, size, angle)])
 
-    def chroma(self, box: Box | None, size: Size) -> tuple[Array, Array]:
+    def chroma(self, box: Box | None, size: Size, angle: float = 0.0) -> tuple[Array, Array]:
         """The Cr and Cb planes alone."""
         if self._chroma is not None:
             blue, red = self._chroma
-            return self._cut(red, box, size, 0.5), self._cut(blue, box, size, 0.5)
+            return self._cut(red, box, size, 0.5, angle), self._cut(blue, box, size, 0.5, angle)
         if self._main.ndim == 3:
-            _, red, blue = cv2.split(self.colour(box, size))
+            _, red, blue = cv2.split(self.colour(box, size, angle))
             return red, blue
         neutral = np.full(size[::-1], NEUTRAL_CHROMA, np.uint8)
         return neutral, neutral
@@ -122,11 +123,11 @@ class Picture:
             return cv2.addWeighted(image, gain, image, 0, -VIDEO_BLACK * gain)
         return image
 
-    def _cut(self, plane: Array, box: Box | None, size: Size, plane_scale: float = 1.0) -> Array:
+    def _cut(self, plane: Array, box: Box | None, size: Size, plane_scale: float = 1.0, angle: float = 0.0) -> Array:
         if not self._rotate:
-            return _shrink(plane, size) if box is None else _sample(plane, box, size, plane_scale)
+            return _shrink(plane, size) if box is None else _sample(plane, box, size, plane_scale, angle)
         size = (size[1], size[0]) if self._rotate % 180 else size
-        patch = _shrink(plane, size) if box is None else _sample(plane, self._as_stored(box), size, plane_scale)
+        patch = _shrink(plane, size) if box is None else _sample(plane, self._as_stored(box), size, plane_scale, angle)
         return cv2.rotate(patch, _TURNS[self._rotate])
 
     def _as_stored(self, box: Box) -> Box:
@@ -148,7 +149,7 @@ def _shrink(plane: Array, size: Size) -> Array:
     return cv2.resize(cv2.resize(plane, (2 * new_columns, 2 * new_rows)), size, interpolation=cv2.INTER_AREA)
 
 
-def _sample(plane: Array, box: Box, size: Size, plane_scale: float) -> Array:
+def _sample(plane: Array, box: Box, size: Size, plane_scale: float, angle: float) -> Array:
     x, y, w, h = box
     columns, rows = size
     step_x, step_y = w * plane_scale / columns, h * plane_scale / rows
@@ -159,6 +160,12 @@ def _sample(plane: Array, box: Box, size: Size, plane_scale: float) -> Array:
         step_x, step_y, columns, rows = step_x / 2, step_y / 2, 2 * columns, 2 * rows
     left, top = x * plane_scale + step_x / 2 - 0.5, y * plane_scale + step_y / 2 - 0.5
     to_source = np.array(((step_x, 0.0, left), (0.0, step_y, top)))
+    if angle:
+        cos, sin = math.cos(angle), math.sin(angle)
+        centre = (x + w / 2) * plane_scale - 0.5, (y + h / 2) * plane_scale - 0.5
+        to_source[:, 2] -= centre
+        to_source = np.array(((cos, -sin), (sin, cos))) @ to_source
+        to_source[:, 2] += centre
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if coarse else cv2.INTER_LINEAR)
     patch = cv2.warpAffine(plane, to_source, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
     return cv2.resize(patch, size, interpolation=cv2.INTER_AREA) if oversample else patch

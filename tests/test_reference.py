@@ -4,6 +4,7 @@ import json
 import re
 
 from edgetrack.daemon import remote
+from edgetrack.outputs import live
 from edgetrack.outputs.mqtt import outbox
 from edgetrack.settings.keys import known_keys, leaves
 from edgetrack.settings.schema import Settings
@@ -46,6 +47,7 @@ def test_every_event_is_listed_with_its_fields(cli, visit, tmp_path):
     listed = {
         kind: {"type", "frame", "t", *quoted(fields), *(BOX if ", box" in fields else ())}
         for kind, (fields, _) in table("mqtt.md", "Type").items()
+        if kind != "identified"  # it needs a model
     }
     assert {event["type"]: set(event) for event in events} == listed
 
@@ -57,6 +59,7 @@ def test_every_topic_and_command_is_listed(start_daemon, stage, broker, tmp_path
     heard.wait_for("available", "online")
     stage.walk_to(OFF_RIGHT)
     heard.wait_for("lost")
+    heard.wait_for("snapshot/info")
     verbs = table("mqtt.md", "Verb")
     assert tuple(verbs) == remote.VERBS
     for verb in verbs:
@@ -65,7 +68,8 @@ def test_every_topic_and_command_is_listed(start_daemon, stage, broker, tmp_path
     def general(topics):
         return {topic.replace("sofa", "<zone>").replace("door", "<line>") for topic in topics}
 
-    listed = table("mqtt.md", "Topic")
+    need_a_model = ("identified", "label/")
+    listed = {topic: row for topic, row in table("mqtt.md", "Topic").items() if not topic.startswith(need_a_model)}
     del listed["fps"]  # not sent in the first minute
     sent = general(message.topic for message in heard.messages if not message.topic.startswith("command/"))
     assert sent - {"fps"} == listed.keys()
@@ -74,6 +78,6 @@ def test_every_topic_and_command_is_listed(start_daemon, stage, broker, tmp_path
 
 def test_the_stated_limits_are_the_real_ones():
     text = " ".join(page("mqtt.md").split())
-    assert f"Up to {outbox.MAX_QUEUED_EVENTS} wait" in text
+    assert f"Up to {live.MAX_QUEUED_EVENTS} wait" in text
     assert f"at {outbox.EVENTS_A_SECOND} a second" in text
     assert f"over {remote.MAX_PAYLOAD_BYTES} bytes" in text

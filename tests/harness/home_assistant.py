@@ -13,8 +13,7 @@ from tests.harness import CHECKOUT, wait_until
 
 
 class HomeAssistant:
-    def __init__(self, folder, *rest):
-        port, configuration = rest[-2:]
+    def __init__(self, folder, port, configuration=""):
         if not (python := os.environ.get("HA_PYTHON")):
             (pytest.fail if os.environ.get("CI") else pytest.skip)("needs HA_PYTHON, as .ci/run sets it up")
         own = Path(tempfile.mkdtemp(dir=folder))

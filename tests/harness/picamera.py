@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 
-def fake_libcamera(_=None):
+def fake_libcamera():
     """The folder to put on Python's path. Its one module says which faults it can act out."""
     if not importlib.util.find_spec("picamera2"):
         pytest.skip("needs picamera2, which scripts/test installs")

@@ -140,7 +140,3 @@ def _jpeg(picture: Picture, boxes: Iterable[Box]) -> bytes:
     for box in boxes:
         cv2.rectangle(image, [round(side * scale) for side, scale in zip(box, scales, strict=True)], OUTLINE_BGR, 2)
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-
-
-def snapshot(picture: Picture, found: Iterable[Event]) -> bytes:
-    return _jpeg(picture, (Box(*(event[side] for side in "xywh")) for event in found))
