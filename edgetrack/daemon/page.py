@@ -7,6 +7,7 @@ from functools import partial
 
 from edgetrack.daemon.inbox import Inbox
 from edgetrack.daemon.sensor import Sensor
+from edgetrack.events import Step
 from edgetrack.journal.history import History
 from edgetrack.journal.writer import Journal
 from edgetrack.log import UNREDACTED
@@ -35,6 +36,7 @@ def serve_page(
         history=History(journal, lambda: sensor.configuration.settings.history),
         unsaved=lambda: journal.problem,
     )
+    page.show(None, Step([], sensor.state, 0.0))  # it must know of a pause before the first frame
     journal.write(web_token=token, web_link=page.url)
     log.info("set-up page: %s", page.url, extra=UNREDACTED)
     return page

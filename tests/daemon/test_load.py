@@ -35,5 +35,5 @@ def test_there_are_no_thread_pools(start_daemon, broker, heard):
 
 
 def test_a_short_soak():
-    command = [sys.executable, CHECKOUT / "scripts/soak", "--frames", "0", "--faults", "1", "--daemons", "2"]
+    command = [sys.executable, CHECKOUT / "scripts/soak", "--frames", "0", "--faults", "2", "--daemons", "2"]
     assert subprocess.run(command, check=True, capture_output=True, text=True).stdout.endswith("passed\n")
