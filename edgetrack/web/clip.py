@@ -1,12 +1,11 @@
 """The next minute of video and the settings in force, as a ZIP file that is sent while it is recorded."""
 
-import queue
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import av
 
-from edgetrack.cameras.base import DEVICE_FPS, STALL_SECONDS
+from edgetrack.cameras.base import DEVICE_FPS
 from edgetrack.outputs.drawing import even_size
 from edgetrack.outputs.video import Encoder
 from edgetrack.picture import Frame
@@ -15,11 +14,6 @@ LONGEST_SIDE = 960
 # Cheap enough for a Pi, and fine enough to keep the sensor's noise, which is part of what is being tuned for.
 ENCODING = {"preset": "ultrafast", "crf": "18", "g": "30"}
 STREAMABLE_MP4 = {"movflags": "frag_keyframe+empty_moov"}
-HOW_TO = """\
-# Change a value here, then see its effect:
-#   edgetrack replay clip.mp4 --config edgetrack.toml --output seen.mp4
-
-"""
 
 
 class _Outbox:
@@ -41,34 +35,26 @@ class _Outbox:
         return b"".join(parts)
 
 
-def record(frames: queue.Queue[Frame], seconds: float, settings: str) -> Iterator[bytes]:
-    """It ends early, with a whole file, if the camera stalls."""
+def record(frames: Iterable[tuple[Frame, float]], settings: str) -> Iterator[bytes]:
+    """`frames` come with their seconds into the clip. However few there are, the file is whole."""
     outbox, video = _Outbox(), _Outbox()
     with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
         with archive.open("edgetrack.toml", "w") as entry:
-            entry.write((HOW_TO + settings).encode())
+            entry.write(settings.encode())
         yield outbox.take()
         with archive.open("clip.mp4", "w") as entry:
-            for _ in _encode(frames, seconds, video):
+            for _ in _encode(frames, video):
                 entry.write(video.take())
                 yield outbox.take()
     yield outbox.take()
 
 
-def _encode(frames: queue.Queue[Frame], seconds: float, video: _Outbox) -> Iterator[None]:
-    encoder, start = None, 0.0
+def _encode(frames: Iterable[tuple[Frame, float]], video: _Outbox) -> Iterator[None]:
+    encoder = None
     with av.open(video, "w", format="mp4", options=STREAMABLE_MP4) as container:
-        while True:
-            try:
-                frame = frames.get(timeout=STALL_SECONDS)
-            except queue.Empty:
-                break
-            if encoder is None:
-                encoder = Encoder(container, even_size(frame.picture, LONGEST_SIDE), DEVICE_FPS, **ENCODING)
-                start = frame.t
-            if frame.t - start >= seconds:
-                break
-            encoder.write(frame.picture.bgr(encoder.size), frame.t - start)
+        for frame, t in frames:
+            encoder = encoder or Encoder(container, even_size(frame.picture, LONGEST_SIDE), DEVICE_FPS, **ENCODING)
+            encoder.write(frame.picture.bgr(encoder.size), t)
             yield
         if encoder:
             encoder.finish()

@@ -1,7 +1,7 @@
 """What the frame loop leaves for the page's threads. The loop never encodes, and never waits for a viewer."""
 
 import base64
-import queue
+import operator
 import threading
 import time
 from collections import deque
@@ -12,8 +12,9 @@ import cv2
 
 from edgetrack.events import Event, State, Step
 from edgetrack.geometry import Point
-from edgetrack.outputs.drawing import Trails, even_size
+from edgetrack.outputs.drawing import Trails
 from edgetrack.picture import Array, Frame
+from edgetrack.web.recording import Recording
 
 RECENT_EVENTS = 50
 WATCHED_SECONDS = 2.0  # since the last request for a picture
@@ -33,7 +34,7 @@ class Feed:
     def __init__(self) -> None:
         self.latest = Latest()
         self.events: deque[Event] = deque(maxlen=RECENT_EVENTS)
-        self.recorder: queue.Queue[Frame] | None = None
+        self.recording: Recording | None = None  # the latest, running or not
         self._trails = Trails()
         self._watched_until = 0.0
         self._arrived = threading.Condition()
@@ -43,18 +44,25 @@ class Feed:
     def is_watched(self) -> bool:
         return time.monotonic() < self._watched_until
 
+    @property
+    def is_recording(self) -> bool:
+        return self.recording is not None and self.recording.is_running
+
     def show(self, frame: Frame | None, step: Step | None) -> None:
         latest = self.latest
         if step and step.events:
             now = time.time()
             self.events.extend([{**event, "clock": now} for event in step.events if event["type"] != "box"])
-        if frame and (recorder := self.recorder) and not recorder.full():
-            recorder.put_nowait(frame)
         state, watched = step.state if step else latest.state, self.is_watched
+        if self.recording and self.recording.is_running:
+            if state.paused:
+                self.recording.cut("the sensor was paused")
+            elif frame:
+                self.recording.offer(frame)
         trails = latest.trails if watched else {}
         if watched and frame and step:
             trails = self._trails.update(state.objects, frame.t)
-        self.latest = Latest(latest.serial + 1, frame or latest.frame, state, trails)
+        self.latest = Latest(latest.serial + 1, None if state.paused else frame or latest.frame, state, trails)
         if watched:
             with self._arrived:
                 self._arrived.notify_all()
@@ -70,12 +78,13 @@ class Feed:
         """As JSON, with places in 0..1 of the picture."""
         state = latest.state
         sx, sy = 1 / max(state.width, 1), 1 / max(state.height, 1)
-        foreground = state.foreground if with_foreground else None
+        foreground = state.foreground if with_foreground and not state.paused else None
         return {
             "serial": latest.serial,
             "width": state.width,
             "height": state.height,
-            "picture": self._picture(latest.frame),
+            "aspect": latest.frame and operator.truediv(*latest.frame.picture.display_size()),
+            "picture": latest.frame and self._picture(latest.frame),
             "foreground": None if foreground is None else _data_url(cv2.compare(foreground, 0, cv2.CMP_GT), "png"),  # type: ignore[call-overload]
             "camera": state.camera,
             "paused": state.paused,
@@ -83,10 +92,13 @@ class Feed:
             "presence": state.presence._asdict(),
             "zones": {name: presence._asdict() for name, presence in state.zones.items()},
             "lines": {name: totals._asdict() for name, totals in state.lines.items()},
+            "labels": {label: presence._asdict() for label, presence in state.labels.items()},
             "objects": [
                 {
                     "id": seen.id,
                     "box": [round(float(value), 4) for value in seen.box.scaled(sx, sy)],
+                    "label": seen.label,
+                    "parked": seen.parked,
                     "still": bool(seen.still),
                     "predicted": seen.tracker == "predicted",
                     "trail": [
@@ -96,13 +108,15 @@ class Feed:
                 for seen in state.objects
             ],
             "events": list(self.events.copy()),
+            "recording": self.recording.seconds_left if self.recording else 0,
+            "clip_cut_short": self.recording and self.recording.cut_short,
         }
 
-    def _picture(self, frame: Frame | None) -> str | None:
+    def _picture(self, frame: Frame) -> str | None:
         encoded_frame, url = self._encoded
-        if frame is not None and frame is not encoded_frame:
+        if frame is not encoded_frame:
             picture = frame.picture
-            image = picture.bgr(even_size(picture, PICTURE_SIDE))
+            image = picture.bgr(picture.display_size(PICTURE_SIDE))
             url = _data_url(image, "jpeg", cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
             self._encoded = frame, url
         return url

@@ -12,6 +12,7 @@ from waitress.server import create_server
 from edgetrack.commands import Command
 from edgetrack.errors import EdgetrackError
 from edgetrack.events import Step
+from edgetrack.journal.history import History
 from edgetrack.picture import Frame
 from edgetrack.settings.shapes import Shapes
 from edgetrack.web.feed import Feed
@@ -47,10 +48,13 @@ class SetupPage:
         submit: Callable[[Command], object],
         status: Callable[[], Mapping[str, str]],
         settings_toml: Callable[[], str],
-        history: Any = None,
-        unsaved: Callable[[], str | None] = lambda: None,
+        history: History,
+        unsaved: Callable[[], str | None],
     ) -> None:
-        """The callables are called from the page's threads. `status` gives a text for `broker` and `camera`."""
+        """The callables are called from the page's threads. `status` gives a text for `broker` and `camera`.
+
+        `unsaved` says why changes cannot be stored, while that is so.
+        """
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
@@ -62,7 +66,7 @@ class SetupPage:
         self.url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/?token={quote(token)}"
         self._feed = Feed()
         routes = Routes(
-            self._feed, token=token, name=name, shapes=shapes, submit=submit, status=status, settings_toml=settings_toml
+            self._feed, token=token, name=name, shapes=shapes, submit=submit, status=status, settings_toml=settings_toml, history=history, unsaved=unsaved
         )
         logging.getLogger("waitress").setLevel(logging.ERROR)  # a busy moment or a closed tab is not news
         self._channels: dict[int, Any] = {}
@@ -73,7 +77,8 @@ class SetupPage:
     @property
     def wants_frames(self) -> bool:
         """Someone is watching or recording, so frames that the pipeline would skip are worth showing."""
-        return self._feed.is_watched or self._feed.recorder is not None
+        feed = self._feed
+        return (feed.is_watched or feed.is_recording) and not feed.latest.state.paused
 
     def show(self, frame: Frame | None, step: Step | None) -> None:
         """Call it with each frame and each step; a command has no frame, and a skipped frame no step."""

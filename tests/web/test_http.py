@@ -1,37 +1,34 @@
+import csv
 import io
 import json
 import socket
 import tomllib
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import cv2
+import numpy as np
 import pytest
 
 from edgetrack.cameras import open_camera
 from edgetrack.commands import SetSensitivity
 from edgetrack.errors import EdgetrackError
 from edgetrack.events import State, Step
+from edgetrack.picture import Frame, Picture
 from edgetrack.settings.shapes import Shapes
 from edgetrack.web import SetupPage
 from tests.harness import PATIENCE, wait_until
+from tests.harness.stage import OFF_RIGHT
 from tests.harness.videos import frames_of
+from tests.web.client import JSON, ask
 
-JSON = {"Content-Type": "application/json"}
 GATE = {"lines": {"gate": {"points": [[0.2, 0], [0.2, 1]]}}}
 ROUTES = ["GET /", "GET /static/main.js", "GET /api/view", "GET /api/shapes", "GET /api/clip", "GET /nothing"]
-ROUTES += ["PUT /api/shapes", "POST /api/controls"]
-
-
-def ask(link, route="GET /api/view", body=None, headers=JSON, query=""):
-    url, (method, path) = urlsplit(link), route.split()
-    with closing(HTTPConnection(url.hostname, url.port, timeout=PATIENCE)) as connection:
-        connection.request(method, f"{path}?{url.query}{query}", body, headers)
-        reply = connection.getresponse()
-        reply.body = reply.read()
-    return reply
+ROUTES += ["PUT /api/shapes", "POST /api/controls", "GET /api/history", "GET /api/history.csv"]
+ROUTES += ["GET /api/history/1/picture", "GET /api/history/1/clip", "DELETE /api/history", "DELETE /api/history/1"]
 
 
 def new_page(submit, port=0):
@@ -44,6 +41,8 @@ def new_page(submit, port=0):
         submit=submit,
         status=dict,
         settings_toml=str,
+        history=None,
+        unsaved=lambda: None,
     )
 
 
@@ -93,9 +92,9 @@ def test_its_own_page_can_and_loads_nothing_from_elsewhere(page):
     [
         ("POST /api/controls", "{", 400, "JSON"),
         ("POST /api/controls", "[" * 5000, 400, "JSON"),
-        ("POST /api/controls", '{"sensitivity": NaN}', 400, "sensitivity"),
-        ("POST /api/controls", '{"pause": true, "volume": 3}', 400, "volume"),
-        ("PUT /api/shapes", '{"version": 0, "shapes": {"zones": {"a": {"points": []}}}}', 400, "zones.a.points"),
+        ("POST /api/controls", '{"sensitivity": NaN}', 400, "Sensitivity"),
+        ("POST /api/controls", '{"pause": true, "volume": 3}', 400, "Volume"),
+        ("PUT /api/shapes", '{"version": 0, "shapes": {"zones": {"a": {"points": []}}}}', 400, "Zone “a”, Corners"),
         ("PUT /api/shapes", json.dumps({"version": 0, "shapes": GATE}), 409, "somewhere else"),
         ("GET /static/..%2Fpage.py", "", 404, ""),
     ],
@@ -105,6 +104,52 @@ def test_a_bad_request_is_explained_and_changes_nothing(page, route, body, statu
     reply = ask(page.url, route, body)
     assert (reply.status, page.commands) == (status, [])
     assert text in reply.body.decode()
+
+
+@pytest.mark.parametrize("query", ["hours=0", "hours=nan", "label=cat", f"before={2**70}", "colour=red"])
+def test_a_bad_history_filter_is_refused(page, query):
+    assert ask(page.url, "GET /api/history", query=f"&{query}").status == 400
+
+
+def test_while_paused_no_picture_goes_anywhere(page):
+    frame = open_camera("demo", live=False).read(0)
+    running = Step([], State(640, 360, "ok", foreground=frame.picture.grey(None, (8, 8))), 0)
+    page.show(frame, running)
+    with ThreadPoolExecutor() as pool:
+        clip = pool.submit(ask, page.url, "GET /api/clip")
+        wait_until(lambda: json.loads(ask(page.url).body)["recording"])
+        page.show(None, running._replace(state=replace(running.state, paused=True)))
+        page.show(frame, None)
+        assert zipfile.ZipFile(io.BytesIO(clip.result().body)).read("clip.mp4") == b""
+    reply = ask(page.url, query="&foreground=1")
+    assert b"data:image" not in reply.body
+    assert "paused" in json.loads(reply.body)["clip_cut_short"]
+    assert not page.wants_frames
+    for path in ("clip", "history/1/picture", "history/1/clip"):
+        assert ask(page.url, f"GET /api/{path}").status == 409
+
+
+def test_pixels_that_are_not_square_are_shown_in_their_true_shape(page):
+    picture = Picture(np.zeros((90, 120), np.uint8), pixel_aspect=4 / 3)
+    page.show(Frame(picture, 0, 0), Step([], State(120, 90, "ok"), 0))
+    assert json.loads(ask(page.url).body)["aspect"] == pytest.approx(16 / 9)
+
+
+def test_history_is_filtered_exported_and_deleted(serve, stage, tmp_path):
+    def visits(query=""):
+        return json.loads(ask(link, "GET /api/history", query=query).body)["visits"]
+
+    (tmp_path / "c.toml").write_text("[zones.'=Küche']\npoints = [[0.4, 0], [1, 0], [1, 1], [0.4, 1]]")
+    link = serve("--config", "c.toml", camera__source=stage.url).link
+    wait_until(lambda: json.loads(ask(link).body)["presence"]["occupied"] is False)
+    stage.walk_to(OFF_RIGHT)
+    visit = wait_until(lambda: [row for row in visits("&hours=1&zone=%3DK%C3%BCche") if row["reason"]])[0]
+    assert visit not in visits("&zone=hall") + visits(f"&before={visit['number']}")
+    assert ask(link, f"GET /api/history/{visit['number']}/picture").status == 404
+    rows = csv.DictReader(io.StringIO(ask(link, "GET /api/history.csv").body.decode("utf-8-sig")))
+    assert "'=Küche" in [row["zones"] for row in rows]
+    assert ask(link, "DELETE /api/history").status == 200
+    assert visits() == []
 
 
 def test_an_oversized_body_is_refused_unread(page):

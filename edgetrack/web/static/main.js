@@ -7,28 +7,39 @@ const RETRY_MS = 1500;
 const stage = new Stage();
 const store = new ShapeStore(render);
 const editor = new Editor(stage, store, render);
-let view = null;
+const details = new Details(store, editor);
+const visits = new HistoryView(stage, store, draftMask);
+let view = null; // null while offline
 let wantsForeground = false;
 
 function render() {
   stage.root.classList.toggle("drafting", Boolean(editor.draft));
-  stage.root.classList.toggle("editing", Boolean(editor.draft || store.selected));
   stage.showShapes(store, view);
   stage.showHandles(store.selected, editor.corner, editor.draft);
   showTools(editor);
-  showShapePanel(store, editor, view);
+  showShapeList(store, view);
+  details.show(view);
 }
 
 async function refresh() {
   const query = { after: view?.serial ?? -1, ...(wantsForeground && { foreground: 1 }) };
-  const zonesBefore = JSON.stringify(view?.zones);
+  const zonesBefore = view?.zones;
   view = await api("GET", "view", { query });
-  if (view.version !== store.version && !store.isSaving && !editor.press) await store.load();
+  if (view.version !== store.version && !store.isSaving) await store.load(() => editor.press);
   stage.showView(view);
   showStatus(view);
   showEvents(view);
-  if (JSON.stringify(view.zones) !== zonesBefore) stage.showShapes(store, view);
-  showShapePanel(store, editor, view);
+  if (!isSame(view.zones, zonesBefore)) stage.showShapes(store, view);
+  showShapeList(store, view);
+  details.show(view);
+  visits.follow(view);
+}
+
+function goOffline(reason) {
+  showOffline(reason, view);
+  view = null;
+  stage.showView(null);
+  render();
 }
 
 async function watch() {
@@ -37,29 +48,43 @@ async function watch() {
   try {
     if (!document.hidden) await refresh();
   } catch (error) {
-    showOffline(error.message);
+    goOffline(error.message);
     pause = RETRY_MS;
   }
   setTimeout(watch, asked + pause - performance.now());
 }
 
+function flipSwitch(offId, onId, on) {
+  byId(offId).setAttribute("aria-pressed", !on);
+  byId(onId).setAttribute("aria-pressed", on);
+}
+
 function showForeground(on) {
   wantsForeground = on;
   stage.root.classList.toggle("dimmed", on);
-  byId("show-picture").setAttribute("aria-pressed", !on);
-  byId("show-foreground").setAttribute("aria-pressed", on);
+  flipSwitch("show-picture", "show-foreground", on);
 }
 
-function change(values) {
-  Object.assign(store.selected, values);
-  store.save();
+function showHistory(on) {
+  document.body.classList.toggle("in-history", on);
+  flipSwitch("show-setup", "show-history", on);
+  showForeground(false);
+  editor.isEnabled = !on;
+  editor.cancel();
+  visits.setOpen(on);
 }
 
-function rename(name) {
-  const { kind } = store.selected;
-  const isTaken = store.list.some((shape) => shape !== store.selected && shape.kind === kind && shape.name === name);
-  if (isTaken) toast(`Not saved. There is already a ${KINDS[kind]} named ${name}.`);
-  else change({ name });
+function draftMask([left, top, right, bottom]) {
+  showHistory(false);
+  const corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
+  editor.start("masks", corners.map((corner) => corner.map(rounded)));
+  scrollTo(0, 0);
+  byId("finish").focus({ preventScroll: true });
+}
+
+async function setSensitivity({ target }) {
+  if (await control({ sensitivity: Number(target.value) })) return;
+  target.value = target.inForce;
 }
 
 function copyToml() {
@@ -68,44 +93,34 @@ function copyToml() {
   toast(document.execCommand("copy") ? "Copied." : "Selected. Copy it from here.");
 }
 
-const share = (percent) => Number((percent / PERCENT).toPrecision(6));
-
 const CLICKS = {
+  "show-setup": () => showHistory(false),
+  "show-history": () => showHistory(true),
   "add-zones": () => editor.start("zones"),
   "add-lines": () => editor.start("lines"),
   "add-masks": () => editor.start("masks"),
+  "undo-corner": () => editor.undo(),
   cancel: () => editor.cancel(),
   finish: () => editor.finish(),
   "show-picture": () => showForeground(false),
   "show-foreground": () => showForeground(true),
   shapes: ({ target }) => {
     const shape = store.list[target.closest("button")?.dataset.index];
+    if (!shape) return;
     editor.draft = null;
-    if (shape) editor.select(shape === store.selected ? null : shape);
+    editor.select(shape === store.selected ? null : shape);
   },
-  undo: () => store.undo(),
-  flip: () => change({ points: [...store.selected.points].reverse() }),
-  "remove-point": () => editor.removeCorner(),
-  delete: () => store.removeSelected(),
+  undo: () => editor.undo(),
   copy: copyToml,
   pause: () => control({ pause: !view?.paused }),
   relearn: async () => (await control({ relearn: true })) && toast("Relearning. Keep out of the picture for a moment."),
   record: () => html("a", { href: apiUrl("clip"), download: "" }).click(),
 };
-const CHANGES = {
-  "shape-name": (value) => rename(value.trim()),
-  "shape-anchor": (anchor) => change({ anchor }),
-  "shape-min": (value) => change({ min_size: share(value) }),
-  "shape-max": (value) => change({ max_size: share(value) }),
-  "shape-inside": (value) => control({ inside: { line: store.selected.name, count: Number(value) } }),
-  sensitivity: (value) => control({ sensitivity: Number(value) }),
-};
 
 for (const [id, act] of Object.entries(CLICKS)) byId(id).addEventListener("click", act);
-for (const [id, act] of Object.entries(CHANGES)) {
-  byId(id).addEventListener("change", ({ target }) => target.reportValidity() && act(target.value));
-}
-byId("details").addEventListener("submit", (event) => event.preventDefault());
-byId("details").addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && target.blur());
-new ResizeObserver(render).observe(stage.root);
+byId("sensitivity").addEventListener("change", setSensitivity);
+new ResizeObserver(() => {
+  render();
+  visits.show();
+}).observe(stage.root);
 watch();

@@ -3,14 +3,18 @@
 
 const KINDS = { masks: "mask", zones: "zone", lines: "line" }; // in the order they are stacked
 
+const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const isNamesake = (a, b) => a.kind === b.kind && a.name === b.name;
+const without = (shapes, others) => shapes.filter((shape) => !others.some((other) => isSame(shape, other)));
+
 class ShapeStore {
-  list = []; // of { kind, name, points, anchor, min_size, max_size }
+  list = []; // in the order of KINDS; each is { kind, name, points, anchor, min_size, max_size }, and the keys of its kind
   selected = null;
   toml = "";
   version = null;
-  history = []; // earlier saved lists, for undo
+  edits = []; // of { removed, added }: what this tab did, for undo. A changed shape is in both.
   #saved = [];
-  #saving = Promise.resolve();
+  #requests = Promise.resolve();
   #unanswered = 0;
 
   constructor(onChange) {
@@ -21,13 +25,13 @@ class ShapeStore {
     return this.#unanswered > 0;
   }
 
-  async load() {
+  // `isBusy` says that the user has taken hold of a shape meanwhile.
+  async load(isBusy) {
+    const { version } = this;
     const reply = await api("GET", "shapes");
-    const list = Object.keys(KINDS).flatMap((kind) =>
-      Object.entries(reply.shapes[kind]).map(([name, shape]) => ({ kind, name, ...shape })),
-    );
-    this.#accept(reply, list);
-    this.#show(list);
+    if (isBusy() || this.isSaving || this.version !== version) return;
+    this.#accept(reply);
+    this.#show(this.#saved);
   }
 
   select(shape) {
@@ -37,10 +41,10 @@ class ShapeStore {
 
   add(kind, points) {
     let number = 1;
-    while (this.list.some((shape) => shape.name === `${KINDS[kind]}${number}`)) number++;
+    while (this.list.some((shape) => shape.name.toLowerCase() === `${KINDS[kind]}${number}`)) number++;
     const anchor = kind === "masks" ? "centre" : "foot"; // people outline the bush, not the ground under it
     this.selected = { kind, name: `${KINDS[kind]}${number}`, points, anchor, min_size: 0, max_size: 1 };
-    this.list.push(this.selected);
+    this.list = Object.keys(KINDS).flatMap((each) => [...this.list, this.selected].filter((shape) => shape.kind === each));
     this.save();
   }
 
@@ -50,41 +54,66 @@ class ShapeStore {
     this.save();
   }
 
+  save() {
+    const list = structuredClone(this.list);
+    this.#inTurn(async () => {
+      const before = this.#saved;
+      await this.#put(list);
+      const edit = { removed: without(before, this.#saved), added: without(this.#saved, before) };
+      if (edit.removed.length || edit.added.length) this.edits.push(edit);
+    });
+  }
+
+  // It touches only the shapes of this tab's last edit, and not even those if someone else has changed them since.
   undo() {
-    if (!this.history.length) return;
-    this.#show(this.history.pop());
-    this.save({ remember: false });
+    this.#inTurn(async () => {
+      if (!this.edits.length) return;
+      const { removed, added } = this.edits.at(-1);
+      const list = without(this.#saved, added);
+      const changed = without(added, this.#saved)[0] ?? removed.find((old) => list.some((now) => isNamesake(old, now)));
+      if (changed) {
+        toast(`Not undone: ${changed.name} has been changed somewhere else since.`);
+      } else {
+        const place = added.length ? this.#saved.findIndex((shape) => isSame(shape, added[0])) : list.length;
+        list.splice(place, 0, ...removed);
+        await this.#put(list);
+      }
+      this.edits.pop();
+      this.#show(this.#saved);
+    });
   }
 
   // Changes are sent one at a time. One that is refused is taken back.
-  save({ remember = true } = {}) {
-    const list = structuredClone(this.list);
-    const named = (wanted) => list.filter(({ kind }) => kind === wanted).map(({ kind, name, ...rest }) => [name, rest]);
-    const shapes = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, Object.fromEntries(named(kind))]));
+  #inTurn(request) {
     this.#unanswered++;
     this.onChange();
-    this.#saving = this.#saving.then(async () => {
-      try {
-        const reply = await api("PUT", "shapes", { body: { shapes, version: this.version } });
-        if (remember) this.history.push(this.#saved);
-        this.#accept(reply, list);
-      } catch (error) {
-        toast(`Not saved. ${error.message}`);
-        this.#show(this.#saved);
-      }
+    this.#requests = this.#requests.then(request).catch((error) => {
+      toast(`Not saved. ${error.message}`);
+      this.#show(this.#saved);
+    }).finally(() => {
       this.#unanswered--;
       this.onChange();
     });
   }
 
-  #accept({ version, toml }, list) {
+  async #put(list) {
+    const named = (wanted) => list.filter(({ kind }) => kind === wanted).map(({ kind, name, ...rest }) => [name, rest]);
+    const shapes = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, Object.fromEntries(named(kind))]));
+    this.#accept(await api("PUT", "shapes", { body: { shapes, version: this.version } }));
+  }
+
+  #accept({ shapes, version, toml }) {
     Object.assign(this, { version, toml });
-    this.#saved = list;
+    this.#saved = Object.keys(KINDS).flatMap((kind) =>
+      Object.entries(shapes[kind]).map(([name, shape]) => ({ kind, name, ...shape })),
+    );
   }
 
   #show(list) {
-    const { kind, name } = this.selected ?? {};
+    const { selected } = this;
     this.list = structuredClone(list);
-    this.select(this.list.find((shape) => shape.kind === kind && shape.name === name) ?? null);
+    // One whose new name was refused, or undone, is known by its place.
+    const isInItsPlace = (shape) => shape.kind === selected.kind && isSame(shape.points, selected.points);
+    this.select(selected && (this.list.find((shape) => isNamesake(shape, selected)) ?? this.list.find(isInItsPlace) ?? null));
   }
 }
