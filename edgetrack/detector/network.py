@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from edgetrack.detector.classes import LABEL_OF, wanted_classes
-from edgetrack.detector.onnx_header import read_header
+from edgetrack.detector.onnx_header import Header, read_header
 from edgetrack.errors import InputError
 from edgetrack.geometry import Size
 from edgetrack.picture import Array
@@ -40,7 +40,7 @@ class Detector:
         try:
             header = read_header(self.path)
             with _quiet_opencv():
-                classes = wanted_classes(header.classes, self._load(header.size))
+                classes = wanted_classes(header.classes, self._load(header))
         except OSError as error:
             raise InputError(f"cannot read the model {self.path}: {error.strerror}") from None
         except ValueError as error:
@@ -75,20 +75,22 @@ class Detector:
         self._net.setInput(blob)
         return self._net.forward()[0]
 
-    def _load(self, declared: Size | None) -> int:
+    def _load(self, header: Header) -> int:
         """Returns the number of classes.
 
         YOLOX declares one size but mostly runs at any, and small is cheap. An Ultralytics model that declares a size
         holds constants for it, and at another size OpenCV 5 gives wrong boxes rather than an error.
         """
         self.fixed_size: Size | None = None
+        declared = header.size
         side = next(side for side in TRIAL_SIDES_PX if (side, side) != declared)
         if declared is None:
             return self._try_size(side, side)
-        with suppress(cv2.error, ValueError):
-            count = self._try_size(side, side)
-            if self._is_yolox:
-                return count
+        if not header.classes:  # one that names them is from Ultralytics
+            with suppress(cv2.error, ValueError):
+                count = self._try_size(side, side)
+                if self._is_yolox:
+                    return count
         if max(declared) > MAX_SIDE_PX:
             raise ValueError(f"its input is {declared[0]}x{declared[1]}, and the limit is {MAX_SIDE_PX} a side")
         self.fixed_size = declared

@@ -66,7 +66,15 @@ class SetupPage:
         self.url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/?token={quote(token)}"
         self._feed = Feed()
         routes = Routes(
-            self._feed, token=token, name=name, shapes=shapes, submit=submit, status=status, settings_toml=settings_toml, history=history, unsaved=unsaved
+            self._feed,
+            token=token,
+            name=name,
+            shapes=shapes,
+            submit=submit,
+            status=status,
+            settings_toml=settings_toml,
+            history=history,
+            unsaved=unsaved,
         )
         logging.getLogger("waitress").setLevel(logging.ERROR)  # a busy moment or a closed tab is not news
         self._channels: dict[int, Any] = {}

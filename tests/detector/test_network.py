@@ -50,7 +50,7 @@ def test_a_model_of_fixed_size_gives_boxes_in_the_images_pixels(tmp_path, size, 
     assert capfd.readouterr().err == ""
 
 
-def test_a_model_that_declares_one_size_is_tried_at_another_of_its_own(tmp_path):
+def test_an_image_larger_than_a_fixed_size_is_shrunk_to_it(tmp_path):
     detector = Detector(write_ultralytics(tmp_path / "tiny.onnx", (160, 160)))
     assert detector.detect(image(320, (RED, 64, 128, 64)))[0].box == (64, 128, 64, 64)
 

@@ -56,7 +56,9 @@ class Browser:
         return self.js(f"document.querySelectorAll({selector!r}).length")
 
     def wait_for(self, selector, text):
-        wait_until(lambda: text in (self.get(selector) or ""), lambda: f"{text!r} in {selector}: {self.get(selector)!r}")
+        wait_until(
+            lambda: text in (self.get(selector) or ""), lambda: f"{text!r} in {selector}: {self.get(selector)!r}"
+        )
 
     def type(self, selector, text):
         self.find(selector).send_keys(CONTROL, "a")
