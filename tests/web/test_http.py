@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-import cv2
 import numpy as np
 import pytest
 
@@ -157,15 +156,15 @@ def test_an_oversized_body_is_refused_unread(page):
 
 
 def test_pictures_are_encoded_only_when_asked_for(page, monkeypatch):
-    encoded, encode = [], cv2.imencode
-    monkeypatch.setattr(cv2, "imencode", lambda kind, *rest: encoded.append(kind) or encode(kind, *rest))
+    encoded, convert = [], Picture.bgr
+    monkeypatch.setattr(Picture, "bgr", lambda picture, size: encoded.append(size) or convert(picture, size))
     camera = open_camera("demo", live=False)
     for _ in range(5):
         page.show(camera.read(0), Step([], State(640, 360, "ok"), 0))
     assert (encoded, page.wants_frames) == ([], False)
     for _ in range(2):
         assert json.loads(ask(page.url).body)["picture"].startswith("data:image/jpeg")
-    assert encoded == [".jpeg"]
+    assert encoded == [(640, 360)]
     wait_until(lambda: not page.wants_frames)
 
 
