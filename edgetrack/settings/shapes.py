@@ -106,13 +106,6 @@ class Shapes(Section):
     lines: dict[str, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
     masks: dict[str, Polygon] = Field(default_factory=dict, max_length=MAX_SHAPES)
 
-    @field_validator("zones", mode="before")
-    @classmethod
-    def _outlines_are_zones(cls, zones: object) -> object:
-        if not isinstance(zones, dict):
-            return zones
-        return {name: dict(zone) if type(zone) is Polygon else zone for name, zone in zones.items()}
-
     @field_validator("zones", "lines", "masks")
     @classmethod
     def _names_are_distinct(cls, shapes: dict[str, Shape]) -> dict[str, Shape]:

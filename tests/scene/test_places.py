@@ -307,6 +307,19 @@ def test_passing_through_is_no_visit_with_min_dwell():
     assert scene.of("leave", "dwell") == [(pytest.approx(5),)]
 
 
+def test_time_spent_just_outside_does_not_make_up_min_dwell():
+    scene = with_zone(min_dwell=3)
+    scene.walk([330] * 20 + [315] * 40 + [200] * 5)
+    assert scene.told("enter", "leave") == []
+
+
+def test_an_object_lost_before_its_size_settled_still_makes_its_visit():
+    scene = with_zone(max_size=0.04)
+    scene.walk([400] * 2)
+    scene.show(reason="hidden")
+    assert (scene.told("enter", "leave"), scene.of("leave", "reason")) == (["enter", "leave"], [("hidden",)])
+
+
 @pytest.mark.parametrize("hold", [0, 6])
 def test_a_zone_has_its_own_hold(hold):
     scene = with_zone(hold=hold)

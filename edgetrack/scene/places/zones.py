@@ -68,9 +68,10 @@ class ZoneWatch:
     def __init__(self, zone: ZoneArea) -> None:
         self.zone, self.due = zone, 0.0
         self._arrived_t: float | None = None
+        self._inside_t = 0.0
         self._entered = self._was_counted = False
         self._departure = Departure()
-        self._backlog: Backlog[float] = Backlog()  # the dwell of each visit that ended without its `enter`
+        self._backlog: Backlog[tuple[float, LossReason]] = Backlog()  # visits that ended without their `enter`
 
     def look(self, visitor: Visitor, moment: Moment) -> list[ObjectEvent]:
         shape = self.zone.shape
@@ -79,8 +80,9 @@ class ZoneWatch:
             if depth >= 0:
                 self._arrived_t = moment.t
             elif not shape.min_dwell and self._leapt_through(visitor):
-                self._backlog.unsized.append(0.0)
+                self._backlog.unsized.append((0.0, "left"))
         if depth >= 0:
+            self._inside_t = moment.t
             self._departure.reset()
         elif self._arrived_t is not None and self._departure.is_complete(-depth, visitor.margin(moment), moment.t):
             return self.end(visitor, moment, "left")
@@ -94,9 +96,9 @@ class ZoneWatch:
     def end(self, visitor: Visitor, moment: Moment, reason: LossReason) -> list[ObjectEvent]:
         events = self.leave(visitor, moment, reason)
         if self._arrived_t is not None and not self._was_counted and not visitor.seen.parked:
-            dwell = visitor.seen_t - self._arrived_t
+            dwell = self._inside_t - self._arrived_t
             if dwell >= self.zone.shape.min_dwell:
-                self._backlog.unsized.append(dwell)
+                self._backlog.unsized.append((dwell, reason))
         self._arrived_t, self._was_counted, self.due = None, False, 0.0
         self._departure.reset()
         return events + self._release(visitor, moment)
@@ -122,11 +124,11 @@ class ZoneWatch:
         return [self._enter_event(visitor, moment)]
 
     def _release(self, visitor: Visitor, moment: Moment) -> list[ObjectEvent]:
-        fits, has_label = visitor.extent.fits(self.zone.shape), self.zone.admits(visitor.seen)
+        fits, is_admitted = visitor.extent.fits(self.zone.shape), self.zone.admits(visitor.seen)
         return [
             event
-            for dwell in self._backlog.release(fits=fits, has_label=has_label)
-            for event in (self._enter_event(visitor, moment), self._leave_event(visitor, moment, dwell, "left"))
+            for dwell, reason in self._backlog.release(fits=fits, has_label=is_admitted)
+            for event in (self._enter_event(visitor, moment), self._leave_event(visitor, moment, dwell, reason))
         ]
 
     def _leapt_through(self, visitor: Visitor) -> bool:
