@@ -2,9 +2,11 @@
 
 import json
 
-from edgetrack.outputs.mqtt.discovery import discovery_configs
+from edgetrack.events import LineTotals, Presence, State
+from edgetrack.outputs.mqtt.discovery import EXPIRE_SECONDS, REPEAT_SECONDS, discovery_configs
+from edgetrack.outputs.mqtt.publisher import Publisher
 from edgetrack.settings.schema import MqttSettings
-from tests.harness import wait_until
+from tests.harness import PATIENCE, wait_until
 from tests.harness.stage import OFF_RIGHT
 
 OCCUPANCY, IN_ZONE = "binary_sensor.test_occupancy", "binary_sensor.test_kuche_diner_occupancy"
@@ -99,3 +101,32 @@ def test_sensors_with_like_names_share_no_id():
     configs = [discovery_configs(name, f"edgetrack/{name}", MqttSettings(), ["a", "a count"], ["a"]) for name in names]
     ids = [json.loads(config)["unique_id"] for device in configs for config in device.values()]
     assert len(set(ids)) == len({topic for device in configs for topic in device}) == len(names) * 15
+
+
+def test_a_broker_s_old_memory_of_a_sensor_becomes_unavailable(start_home_assistant, broker, heard, monkeypatch):
+    monkeypatch.setattr("edgetrack.outputs.mqtt.discovery.EXPIRE_SECONDS", 1)
+    discovery = broker.subscribe("homeassistant")
+    for topic, config in discovery_configs("test", "edgetrack/test", MqttSettings(), [], []).items():
+        discovery.publish(topic.removeprefix("homeassistant/"), config, retain=True)
+    for topic, payload in [("status", "online"), ("available", "online"), ("occupancy", "ON")]:
+        heard.publish(topic, payload, retain=True)
+    home = start_home_assistant()
+    wait_until(lambda: home.history(OCCUPANCY)[-2:] == ["on", "unavailable"], lambda: home.history(OCCUPANCY))
+
+
+def test_whatever_expires_is_repeated_in_good_time(broker, heard, monkeypatch):
+    assert 2 * REPEAT_SECONDS < EXPIRE_SECONDS < 15 * 60
+    monkeypatch.setattr("edgetrack.outputs.mqtt.publisher.REPEAT_SECONDS", 0)
+    publisher = Publisher("test", MqttSettings(host="127.0.0.1", port=broker.port), "run")
+    one = Presence(True, 1)
+    state = State(presence=one, zones={"sofa": one}, labels={"person": one}, lines={"gate": LineTotals()})
+    for _ in range(2):
+        publisher.publish([], state, None)
+        assert publisher.link.drain(PATIENCE)
+    publisher.close()
+    heard.wait_for("status", "offline")
+    configs = list(map(json.loads, broker.retained("homeassistant").values()))
+    expiring = {config["state_topic"].removeprefix("edgetrack/test/") for config in configs if "expire_after" in config}
+    assert expiring == {m.topic for m in heard.messages if len(heard.texts(m.topic)) == 2} - {"status"}
+    last_availability = {config["availability"][-1]["topic"] for config in configs if "availability" in config}
+    assert last_availability == {"edgetrack/test/status"}  # all that Domoticz reads

@@ -121,3 +121,12 @@ def test_systemd_finds_the_unit_sound_and_well_guarded(tmp_path, unit):
     verified = subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", copy], capture_output=True)
     assert (verified.returncode, verified.stderr) == (0, b"")
     subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=20", copy], check=True)
+
+
+def test_the_heartbeat_file_is_touched_while_frames_are_read(start_daemon, cli, tmp_path):
+    daemon = start_daemon(camera__source="demo", heartbeat_file="beat")
+    daemon.wait_for_log("watching")
+    (tmp_path / "beat").unlink()
+    wait_until((tmp_path / "beat").exists)
+    result = cli("run", camera__source="demo", heartbeat_file="no folder/beat")
+    assert (result.returncode, "heartbeat_file" in result.stderr) == (2, True)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgetrack.events import Moment
+from edgetrack.events import Moment, TrackedObject
 from edgetrack.geometry import Box
 from edgetrack.journal.tables import VISIT_COLUMNS, as_row, write_csv, write_json, write_text
 from edgetrack.journal.visits import MAX_PATH_POINTS, Visit, VisitBuilder
@@ -17,7 +17,8 @@ CAMERA = {"type": "camera", "width": 200, "height": 100}
 
 
 def event(kind, t, x, object_id=1, **fields):
-    return Moment(0, t, 200, 100).object_event(kind, object_id, Box(x, 40, 20, 40), **fields)
+    seen = TrackedObject(object_id, box := Box(x, 40, 20, 40), 1, 0, 0, False, "detection", box)
+    return Moment(0, t, 200, 100).object_event(kind, seen) | fields
 
 
 def test_a_visit_has_what_its_events_told():
