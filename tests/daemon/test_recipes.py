@@ -14,7 +14,7 @@ from tests.harness import CHECKOUT, wait_until
 from tests.harness.stage import CAR, OFF_LEFT, OFF_RIGHT, PERSON
 
 FIELD_OF_VIEW = 60  # degrees
-PET = (54, 36)
+PET, PET_ZONE = (54, 36), '[zones.rug]\npoints = [[0, 0], [1, 0], [1, 1], [0, 1]]\nlabels = ["animal"]'
 NEED_A_MODEL = ("Only people", "A notification with a picture", "A driveway")
 # edgetrack, with each object that is wholly in view named by its shape: no model knows the stage's drawn bodies.
 WITH_LABELS = """if True:
@@ -29,6 +29,8 @@ WITH_LABELS = """if True:
         return seen._replace(label=names[seen.id], label_score=0.9) if seen.id in names else seen
     def look_and_name(watcher, frame, *rest):
         report = look(watcher, frame, *rest)
+        for gone in report.losses:
+            names.pop(gone, None)
         return dataclasses.replace(report, objects=tuple(named(seen, frame.picture.width) for seen in report.objects))
     Watcher.look = look_and_name
     sys.exit(main())
@@ -88,7 +90,7 @@ def test_the_automations(start_home_assistant, start_sensor, stage, broker, conf
 
 def test_the_recipes_that_need_a_model(start_home_assistant, start_sensor, stage, broker, config, tmp_path):
     house, heard = furnish(broker), broker.subscribe("edgetrack/hall")
-    config.write_text("\n".join(blocks("toml", with_model=True)))
+    config.write_text("\n".join([*blocks("toml", with_model=True), PET_ZONE]))
     media = f"    media: {tmp_path / 'media'}\n"
     written = [block + media * ("notification.yaml" in block) for block in blocks("yaml", with_model=True)]
     home = start_home_assistant(automations(written))
@@ -97,7 +99,10 @@ def test_the_recipes_that_need_a_model(start_home_assistant, start_sensor, stage
     home.wait_for({"binary_sensor.hall_person_occupancy": "off", "automation.someone_in_the_hall": "on"})
 
     stage.body = PET
+    stage.walk_to(0.5)
+    home.wait_for({"binary_sensor.hall_rug_occupancy": "on"})
     stage.walk_to(OFF_RIGHT)
+    home.wait_for({"binary_sensor.hall_rug_occupancy": "off"})
     stage.body = CAR
     stage.walk_to(0.65)
     home.wait_for({"binary_sensor.hall_driveway_occupancy": "on"})
