@@ -99,15 +99,15 @@ def test_the_recipes_that_need_a_model(start_home_assistant, start_sensor, stage
     home.wait_for({"binary_sensor.hall_person_occupancy": "off", "automation.someone_in_the_hall": "on"})
 
     stage.body = PET
-    stage.walk_to(0.5)
+    stage.walk_to(0.3)
     home.wait_for({"binary_sensor.hall_rug_occupancy": "on"})
-    stage.walk_to(OFF_RIGHT)
+    stage.walk_to(OFF_LEFT)
     home.wait_for({"binary_sensor.hall_rug_occupancy": "off"})
     stage.body = CAR
     stage.walk_to(0.65)
     home.wait_for({"binary_sensor.hall_driveway_occupancy": "on"})
     stage.walk_to(OFF_LEFT)
-    wait_until(lambda: len(home.notifications()) == 2, home.notifications)
+    wait_until(lambda: len(home.notifications()) >= 2, home.notifications)
     assert [sent["message"] for sent in home.notifications()] == ["A car has arrived", "A car has left"]
     assert not house.texts("hall")
 
