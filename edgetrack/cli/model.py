@@ -14,7 +14,7 @@ SILENCE_S = 30  # before a download is given up
 
 def register(commands: Subcommands) -> None:
     parser = add_command(commands, "model", _model, "fetch the model that tells people from pets and cars")
-    about = f"a copy of {store.NAME} to install, in place of fetching it"
+    about = f"a copy of {store.NAME} to install, in place of fetching {store.URL}"
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=about)
 
 
@@ -25,7 +25,7 @@ def _model(arguments: argparse.Namespace) -> None:
         print(f"The model is already in {present}.")
         return
     else:
-        path = store.store_model(_download(), store.URL)
+        path = store.store_model(_download(), "the download")
     print(f"Stored YOLOX-Nano (by Megvii, Apache-2.0) in {path}. edgetrack uses it from its next start.")
 
 
@@ -56,6 +56,6 @@ def _download() -> Iterator[bytes]:
     except (OSError, HTTPException) as error:
         cause = "the download was cut short" if isinstance(error, IncompleteRead) else getattr(error, "reason", error)
         raise EdgetrackError(
-            f"cannot fetch {store.URL}: {cause}. "
-            "Try again, or fetch it on another machine and run `edgetrack model FILE`"
+            f"cannot fetch the model: {cause}. Try again, or fetch it on another machine "
+            "and run `edgetrack model FILE`; `edgetrack model --help` has the address"
         ) from None

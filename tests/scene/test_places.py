@@ -276,6 +276,16 @@ def test_so_is_one_named_when_its_visit_is_over():
     assert (scene.counts("z"), scene.places.totals["gate"]) == ([(False, 0)], (1, 1, 0))
 
 
+@pytest.mark.parametrize(("reason", "events"), [("left", []), ("hidden", ["enter", "leave", "out"])])
+def test_what_waits_for_a_label_outlives_a_post_but_not_leaving_the_picture(reason, events):
+    only = {"labels": ["vehicle"]}
+    scene = Scene(zones={"z": {"points": RIGHT_HALF, **only}}, lines={"gate": {"points": GATE, **only}})
+    scene.walk(range(440, 0, -20))
+    scene.show(reason=reason)
+    scene.walk([40] * 5, label="vehicle")
+    assert scene.told("enter", "leave", "cross") == events
+
+
 def test_a_label_that_changes_ends_the_visit_and_moves_the_count():
     scene = with_zone(labels=["person", "unknown"])
     scene.walk([400] * 3)

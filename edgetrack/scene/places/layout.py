@@ -166,9 +166,10 @@ class Places:
         _trace_arrival(visitor, moment, now=True)
         if reason == "left":
             visitor.go_out(moment)
+        else:
+            recent = {key: lost for key, lost in self._lately_lost.items() if moment.t - lost.seen_t <= RETURN_SECONDS}
+            self._lately_lost = {**recent, object_id: visitor}
         visitor.extent.conclude()
-        recent = {key: lost for key, lost in self._lately_lost.items() if moment.t - lost.seen_t <= RETURN_SECONDS}
-        self._lately_lost = {**recent, object_id: visitor}
         return [event for watch in visitor.watches.values() for event in watch.end(visitor, moment, reason)]
 
     def _count(self, events: list[ObjectEvent]) -> None:
