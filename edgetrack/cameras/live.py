@@ -4,6 +4,7 @@ import dataclasses
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from edgetrack.cameras import open_camera
 from edgetrack.cameras.base import OPEN_SECONDS, Camera, FrozenError, SlowToOpenError
@@ -19,6 +20,11 @@ BLACK_LEVEL = 24  # of 255
 BLACK_CHECK_SIZE = (32, 24)
 
 
+class _Change(NamedTuple):
+    checksum: int | None  # of the picture
+    at: float  # by the clock
+
+
 class LiveSource:
     def __init__(
         self, settings: CameraSettings, stop: threading.Event | None = None, on_wait: Callable[[], None] = lambda: None
@@ -26,6 +32,8 @@ class LiveSource:
         """`on_wait` is called every few seconds of a long wait that is no hang, as for a watchdog."""
         self._settings, self._stop, self.on_wait = settings, stop, on_wait
         self.name = public_name(settings.source)
+        # Kept here, since a frozen camera may also drop its connection more often than once a minute.
+        self.last_change = _Change(None, time.monotonic())
         self.is_frozen = False
         self._patience = OPEN_SECONDS
 
@@ -58,8 +66,7 @@ class _FreezeCheck:
     def __init__(self, camera: Camera, source: LiveSource) -> None:
         self._camera, self._source = camera, source
         self.fps, self.frame_count = camera.fps, camera.frame_count
-        self._checksum: int | None = None  # this and the next two are of the last frame that was new
-        self._t, self._changed_at = -1.0, time.monotonic()
+        self._t = -1.0  # of the last frame that was new
         self._check_at = 0.0
         self._first_index, self._first_t = 0, 0.0  # of the first frame that is given
 
@@ -79,7 +86,7 @@ class _FreezeCheck:
 
     def _first_change(self) -> Frame | None:
         if frame := self._camera.read(0.0):
-            self._checksum, self._t = frame.picture.checksum(), frame.t
+            self._source.last_change, self._t = _Change(frame.picture.checksum(), time.monotonic()), frame.t
         while frame and (frame := self._camera.read(frame.t + FROZEN_READ_SECONDS)):
             self._source.on_wait()
             if self._is_new(frame):
@@ -92,11 +99,11 @@ class _FreezeCheck:
         if now < self._check_at:
             return False
         checksum = frame.picture.checksum()
-        if frame.t > self._t and (checksum != self._checksum or _is_black(frame.picture)):
-            self._checksum, self._t, self._changed_at = checksum, frame.t, now
+        if frame.t > self._t and (checksum != self._source.last_change.checksum or _is_black(frame.picture)):
+            self._source.last_change, self._t = _Change(checksum, now), frame.t
             self._check_at = now + CHANGE_CHECK_SECONDS
             return True
-        if now - self._changed_at > FROZEN_SECONDS:
+        if now - self._source.last_change.at > FROZEN_SECONDS:
             what = "picture" if frame.t > self._t else "time"
             raise FrozenError(f"{self._source.name} has sent the same {what} for {FROZEN_SECONDS:g} s; restart it")
         return False

@@ -112,6 +112,15 @@ def test_a_frozen_picture_is_missing_until_it_changes(serve, impatient):
     assert number_in(first.picture) < number_in(second.picture) < 1000
 
 
+def test_a_frozen_camera_cannot_hide_by_reconnecting(serve, impatient):
+    source = serve(lambda wire: send_jpegs(wire, lambda _: numbered(1)))
+    with pytest.raises(FrozenError):
+        for _ in range(100):
+            with contextlib.closing(source.open()) as camera:
+                camera.read(0)
+            time.sleep(0.2)
+
+
 def slight_change_now_and_then(number):
     image = numbered(0)
     image[80:88, 80:88] += np.uint8(3 * (number // 4 % 2))
