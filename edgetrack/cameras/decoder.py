@@ -30,19 +30,15 @@ class Decoder:
     def __init__(
         self, stream: av.VideoStream, tick: float, in_display_order: bool, rotate: int, threads: int = 1
     ) -> None:
-        self._lenient_codec, self._tick, self._rotate = stream.codec_context, tick, rotate
+        self._codec, self._tick, self._rotate = stream.codec_context, tick, rotate
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        self._codec = self._lenient_codec
         self.is_intra_only = self._codec.codec.intra_only
         # Threads work ahead, which gains nothing where any frame can be skipped.
         self._codec.thread_count, self._codec.thread_type = 1 if self.is_intra_only else threads, "FRAME"
         self._stamps_are_exact = in_display_order or self.is_intra_only
         # Starting afresh at a keyframe may lose B-frames, and only exact stamps tell how many.
         self.can_skip = self._stamps_are_exact or not self._codec.has_b_frames
-        if self._codec.name == "mjpeg":
-            self._codec = _strict_jpeg_codec(self._codec)
         self._converter = VideoReformatter()
-        self._own_rotation: int | None = None
         self._pending: list[int] = []  # a heap: the stamps of the frames that have not come out yet
         self._first_stamp: int | None = None
         self._passed = 0
@@ -79,26 +75,23 @@ class Decoder:
         return map(self._placed, self._codec.decode(None))
 
     def frame(self, decoded: Decoded) -> Frame:
-        image = decoded.image
-        if self._own_rotation is None:
-            self._own_rotation = -90 * round(image.rotation / 90)
-        picture = picture_of(image, self._converter, self._rotate + self._own_rotation, self._pixel_aspect)
+        picture = picture_of(decoded.image, self._converter, self._rotate, self._pixel_aspect)
         return Frame(picture, decoded.number, decoded.t, decoded.damaged)
 
     def _images(self, packet: Packet) -> list[av.VideoFrame]:
         try:
-            return list(self._codec.decode(packet))
+            images = list(self._codec.decode(packet))
         except av.FFmpegError:
             if self.has_started:
                 self._damaged_t = max(self._damaged_t, self._seconds(packet.pts))
                 if self.first_refusal_t is None:
                     self.first_refusal_t = self.t
-            elif packet.is_keyframe and self._codec is not self._lenient_codec:
-                self._codec = self._lenient_codec  # a fault in the very first picture is a habit of the camera's
-                return self._images(packet)
             else:  # video may start between keyframes
                 self._pending.clear()
             return []
+        if images and not self.has_started and self._codec.name == "mjpeg":
+            self._codec = _strict_jpeg_codec(self._codec, packet)
+        return images
 
     def _placed(self, image: av.VideoFrame) -> Decoded:
         pending = self._pending
@@ -112,6 +105,7 @@ class Decoder:
             heapq.heappop(pending)
         if self._first_stamp is None:
             self._first_stamp, self._passed, skipped = stamp, 0, 0
+            self._rotate -= 90 * round(image.rotation / 90)
         self._passed += skipped + 1
         self.t = max(self.t, self._seconds(stamp))
         if image.is_corrupt:
@@ -124,9 +118,13 @@ class Decoder:
         return ((stamp or 0) - (self._first_stamp or 0)) * self._tick
 
 
-def _strict_jpeg_codec(codec: av.VideoCodecContext) -> av.VideoCodecContext:
+def _strict_jpeg_codec(codec: av.VideoCodecContext, first: Packet) -> av.VideoCodecContext:
     """One that refuses a damaged JPEG. Left to itself, this decoder patches it up and does not mark it."""
     strict = av.CodecContext.create("mjpeg", "r")
     strict.extradata, strict.width, strict.height = codec.extradata, codec.width, codec.height
     strict.thread_count, strict.options = 1, {"err_detect": "explode"}
+    try:
+        strict.decode(first)
+    except av.FFmpegError:  # a fault in the very first picture is probably a habit of the camera's
+        return codec
     return strict

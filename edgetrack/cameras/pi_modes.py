@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from edgetrack.geometry import Size
 
-PROBE_SIZE = (64, 64)
+PROBE_SIZE = (320, 240)
 FULL_DEPTH_BITS = 10  # fewer make dim scenes coarse, and more only cost bandwidth
 SAME_VIEW_PIXELS = 100_000  # modes whose views differ by less see the same
 

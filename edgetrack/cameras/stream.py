@@ -24,7 +24,7 @@ _OPTIONS = {
     "allowed_media_types": "video",
     "analyzeduration": "500000",  # microseconds spent on looking at the stream before the first frame
 }
-# Each way is tried if the camera answered the one before, but not as it should.
+# A format and options. The second is tried if the camera answers the first, but not as it should.
 _RTSP_WAYS: tuple[tuple[str | None, dict[str, str]], ...] = (
     (None, {"rtsp_transport": "tcp"}),
     (None, {"rtsp_transport": "udp"}),  # second, since it loses packets on Wi-Fi

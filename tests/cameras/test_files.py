@@ -125,9 +125,9 @@ def test_a_capture_may_start_between_keyframes(tmp_path, name):
     assert frames[-1].t == pytest.approx((len(frames) - 1) / FPS)
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_rotation_metadata_is_obeyed(tmp_path, turns):
-    ffmpeg("-i", write_numbered(tmp_path / "a.mp4", frames=8), "-c", "copy", tmp_path / "phone.mp4")
+@pytest.mark.parametrize(("turns", "options"), [(1, H264), (2, H264), (3, H264), (1, "-c:v mjpeg -q:v 2")])
+def test_rotation_metadata_is_obeyed(tmp_path, turns, options):
+    ffmpeg("-i", write_numbered(tmp_path / "a.mp4", options, frames=8), "-c", "copy", tmp_path / "phone.mp4")
     data = bytearray((tmp_path / "phone.mp4").read_bytes())
     cos, sin = ((0, 1), (-1, 0), (0, -1))[turns - 1]
     matrix = data.index(b"tkhd") + 44
