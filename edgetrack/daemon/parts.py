@@ -35,7 +35,7 @@ class Parts:
         _touch(settings.heartbeat_file)
         detector = load_detector(settings)
         with ExitStack() as stack:
-            origin = origin_of_sensor(settings, sources.config)
+            origin = origin_of_sensor(sources, settings)
             self._journal = stack.enter_context(closing(Journal(journal_path(settings), origin, settings.history.days)))
             configuration = Configuration(sources, self._journal.stored.changes, detector.labels if detector else ())
             configuration.warn()
@@ -85,7 +85,7 @@ class Parts:
         new.warn()
         self._crowd.max_objects = settings.detection.max_objects
         self._journal.keep_for(settings.history.days)
-        self._journal.write(origin=origin_of_sensor(settings, new.sources.config))
+        self._journal.write(origin=origin_of_sensor(new.sources, settings))
         self.capture.use(settings.camera)
         waiting = _needing_restart(self._started_with, settings)
         self._reload_problem = f"a restart is needed to change {' and '.join(waiting)}" if waiting else None

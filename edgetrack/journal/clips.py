@@ -4,7 +4,6 @@ import io
 import logging
 import math
 import threading
-import zipfile
 from collections import deque
 from dataclasses import dataclass
 
@@ -92,7 +91,9 @@ class Clips:
 
 
 def _as_zip(recording: _Recording) -> bytes:
-    import av  # it is large, and most sensors never need it
+    import zipfile  # these are large, and most sensors never need them
+
+    import av
 
     from edgetrack.outputs.video import Encoder
 

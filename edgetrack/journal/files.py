@@ -12,6 +12,7 @@ from typing import IO
 
 from edgetrack.journal.database import FAILURES, erase_deleted, log_path, open_for_writing
 from edgetrack.journal.stored import Origin, read_rows, version_1_path
+from edgetrack.settings.load import ENVIRONMENT, Sources, origin_of
 from edgetrack.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -23,22 +24,22 @@ def journal_path(settings: Settings) -> Path:
     return settings.state_dir / f"{settings.name}.db"
 
 
-def origin_of_sensor(settings: Settings, config: Path | None) -> Origin | None:
+def origin_of_sensor(sources: Sources, settings: Settings) -> Origin | None:
     if settings.name == DEMO_NAME:  # it borrows a real sensor's config file
         return None
-    return Origin(str(config.resolve()) if config else "", zlib.crc32(ascii(settings.camera.source).encode()))
+    config = str(sources.config.resolve()) if sources.config else ""
+    shares_config = origin_of(("name",), sources.layers()) == ENVIRONMENT
+    return Origin(config, zlib.crc32(ascii(settings.camera.source).encode()), shares_config)
 
 
 def former_journals(path: Path, origin: Origin | None) -> Iterator[Path]:
-    """For a sensor with no journal: those that the same camera and config file had under another name."""
+    """For a sensor with no journal: those that it had under another name."""
     with contextlib.suppress(OSError):
         if origin is None or path.exists() or version_1_path(path).exists():
             return
         for other in sorted(path.parent.glob("*.db")):
             with contextlib.suppress(*FAILURES):
-                theirs = (stored := read_rows(other)) and stored.origin
-                has_moved = theirs and theirs.config and not Path(theirs.config).exists()
-                if theirs and theirs.camera == origin.camera and (theirs.config == origin.config or has_moved):
+                if (stored := read_rows(other)) and stored.origin and origin.is_same_as(stored.origin):
                     yield other
 
 

@@ -29,7 +29,7 @@ def find_journal(sources: Sources) -> Path:
         sources = sources._replace(files=[Layer(DEFAULT, {"state_dir": SERVICE_STATE}), *sources.files])
     settings = sources.settings()
     path = journal_path(settings)
-    return next(former_journals(path, origin_of_sensor(settings, sources.config)), path)
+    return next(former_journals(path, origin_of_sensor(sources, settings)), path)
 
 
 def settings_in_force(sources: Sources) -> InForce:

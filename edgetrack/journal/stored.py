@@ -15,6 +15,12 @@ class Origin(NamedTuple):
 
     config: str
     camera: int  # a checksum, since the source may hold a password
+    shares_config: bool  # its name comes from a variable, so others may run from the same file
+
+    def is_same_as(self, former: "Origin") -> bool:
+        if former.config != self.config:
+            return former.camera == self.camera and bool(former.config) and not Path(former.config).exists()
+        return former.camera == self.camera or not (former.shares_config or self.shares_config)
 
 
 class KnownLine(NamedTuple):

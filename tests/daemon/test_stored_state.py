@@ -70,12 +70,13 @@ def test_totals_follow_a_line_that_is_respelt_renamed_removed_and_put_back(start
     assert {m.text for m in heard.messages if m.topic.endswith("/in")} == {"12", ""}
 
 
-@pytest.mark.parametrize("renaming", ["name", "host name"])
+@pytest.mark.parametrize("renaming", ["name", "host name and camera"])
 def test_a_renamed_sensor_keeps_its_state_and_leaves_nothing_retained(start_sensor, broker, heard, stage, renaming):
     def start(name):
         if renaming == "name":
             return start_sensor(name=name)
-        return start_sensor(name=None, program=[sys.executable, "-c", UNDER_A_HOST_NAME], env={"HOST": name})
+        program = [sys.executable, "-c", UNDER_A_HOST_NAME]
+        return start_sensor(name=None, program=program, env={"HOST": name}, camera__source=f"{stage.url}?{name}")
 
     daemon = start("test")
     heard.wait_for("available", "online")
