@@ -14,8 +14,10 @@ SILENCE_S = 30  # before a download is given up
 
 def register(commands: Subcommands) -> None:
     parser = add_command(commands, "model", _model, "fetch the model that tells people from pets and cars")
-    about = f"a copy of {store.NAME} to install, in place of fetching {store.URL}"
+    about = f"a copy of {store.NAME} to install, in place of fetching it"
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=about)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter  # keeps the address on one line
+    parser.epilog = f"It is fetched from {store.URL}"
 
 
 def _model(arguments: argparse.Namespace) -> None:
