@@ -34,7 +34,7 @@ def serve_page(
         status=status,
         settings_toml=lambda: toml_for_replay(sensor.configuration.settings),
         history=History(journal, lambda: sensor.configuration.settings.history),
-        unsaved=lambda: journal.problem,
+        unsaved=lambda: journal.unsaved,
     )
     page.show(None, Step([], sensor.state, 0.0))  # it must know of a pause before the first frame
     journal.write(web_token=token, web_link=page.url)

@@ -64,11 +64,12 @@ class Parts:
             with suppress(InputError):  # the health check fails, which says it
                 _touch(self._sensor.configuration.settings.heartbeat_file)
         self._sensor.dispatcher.release()
-        status = self._status() | {"journal": self._journal.problem, "reload": self._reload_problem}
+        status = self._status() | {"journal": self._journal.unsaved, "reload": self._reload_problem}
         self._systemd.show_status("; ".join(f"{part}: {text}" for part, text in status.items() if text))
 
     def reload_on_signal(self) -> None:
-        self._inbox.request(self.reload, lambda error: None)
+        with suppress(InputError):  # it has been logged
+            self.reload(lambda error: None)
 
     def reload(self, done: Done) -> None:
         """Read the settings again. If they are bad it raises `InputError`, and the old ones stay."""
@@ -102,7 +103,7 @@ class Parts:
         with closing(self._journal):
             self._sensor.stop()
         if self._publisher and (left := self._publisher.left_undelivered):
-            fate = "are lost" if self._journal.problem else "wait in the journal for the next start"
+            fate = "are lost" if self._journal.unsaved else "wait in the journal for the next start"
             log.warning("%d events never reached the broker, and %s", left, fate)
         self._serve(WebSettings())
         self.capture.wait_for_end()

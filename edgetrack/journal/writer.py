@@ -1,6 +1,7 @@
 """The daemon's journal. It is written on a thread of its own, and no fault in it stops the sensor."""
 
 import logging
+import math
 import sqlite3
 import threading
 import time
@@ -23,6 +24,7 @@ from edgetrack.outputs.live import Undelivered
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS, EXPIRY_SECONDS, CLOSING_SECONDS = 10.0, 3600.0, 1.0
+LATE_SECONDS = 0.9  # a command is answered after a second, even if its write is still under way
 MAX_PENDING_STATEMENTS = 10_000  # while the disk fails; past it the oldest are dropped
 Found = TypeVar("Found")
 
@@ -41,8 +43,9 @@ class Journal:
         self._connection_lock = threading.Lock()
         self._pending: deque[Statement] = deque(maxlen=MAX_PENDING_STATEMENTS)
         self._changed = threading.Condition()  # guards what is pending, `stored` and `ticket`
-        self._is_urgent = self._is_closing = False
+        self._is_urgent = self._is_closing = self._expiry_is_due = False
         self._retry_at = self._expire_at = 0.0
+        self._busy_since = math.inf
         with suppress(*FAILURES):  # the first write tries again, and reports it
             self._lock_out_others()
             files.take_over_former(path, origin)
@@ -60,8 +63,14 @@ class Journal:
 
     @property
     def problem(self) -> str | None:
-        """Why changes would not survive a restart, or None."""
+        """Why writing fails, or None."""
         return self._trouble.current
+
+    @property
+    def unsaved(self) -> str | None:
+        """Why changes would not survive a restart, or None."""
+        is_late = time.monotonic() - self._busy_since > LATE_SECONDS
+        return self.problem or (f"the disk is slow to take {self.path}" if is_late else None)
 
     @property
     def flushed(self) -> int:
@@ -79,7 +88,7 @@ class Journal:
             return self.ticket
 
     def keep_for(self, days: float) -> None:
-        self.days, self._expire_at = days, 0.0
+        self.days, self._expiry_is_due = days, True
         self.write()
 
     @contextmanager
@@ -135,32 +144,42 @@ class Journal:
                 wake_at = self._retry_at if self.problem else self._expire_at
                 timeout = wake_at - time.monotonic() if self._may_write else None
                 self._changed.wait_for(lambda: self.ticket > self.written, timeout)
-                ticket, stored, is_last, is_urgent = self.ticket, self.stored, self._is_closing, self._is_urgent
-                is_due = self._may_write and (is_urgent or time.monotonic() >= self._retry_at)
-                statements, self._is_urgent = list(self._pending) if is_due else [], False
-                if is_due or not self._may_write:
-                    self._pending.clear()
-            if is_due and not self._attempt(self._commit, stored, statements):
-                with self._changed:
-                    self._pending = deque([*statements, *self._pending], MAX_PENDING_STATEMENTS)
-            self.written = ticket
-            self.on_progress()
-            if not self.problem:
-                self._flusher.request(ticket, urgent=is_urgent)
-                if time.monotonic() >= self._expire_at and not self._attempt(delete_expired, self.days):
-                    self._expire_at = time.monotonic() + EXPIRY_SECONDS
+            is_last = self._is_closing
+            self._write_pending()
+            if not self.problem and (self._expiry_is_due or time.monotonic() >= self._expire_at):
+                self._expiry_is_due = False
+                has_more = self._attempt(delete_expired, self.days)
+                self._expire_at = time.monotonic() + (0 if has_more else EXPIRY_SECONDS)
         self._flusher.close(CLOSING_SECONDS)
         with self._connection_lock:
             self._disconnect()
         if self._lock_file:
             self._lock_file.close()
 
+    def _write_pending(self) -> None:
+        with self._changed:
+            ticket, stored, is_urgent, self._is_urgent = self.ticket, self.stored, self._is_urgent, False
+            is_due = self._may_write and (is_urgent or self._is_closing or time.monotonic() >= self._retry_at)
+            statements = list(self._pending) if is_due else []
+            if is_due or not self._may_write:
+                self._pending.clear()
+        if is_due and not self._attempt(self._commit, stored, statements):
+            with self._changed:
+                self._pending = deque([*statements, *self._pending], MAX_PENDING_STATEMENTS)
+        self.written = ticket
+        self.on_progress()
+        if not self.problem:
+            self._flusher.request(ticket, urgent=is_urgent)
+
     def _attempt(self, work: Callable[..., bool], *arguments: object) -> bool:
+        self._busy_since = time.monotonic()
         with self._connection_lock:
             try:
                 return work(self._connect(), *arguments)
             except FAILURES as error:
                 self._fail(error)
+            finally:
+                self._busy_since = math.inf
         return False
 
     def _commit(self, connection: sqlite3.Connection, stored: Stored, statements: list[Statement]) -> bool:

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from edgetrack.journal.database import reading
 from edgetrack.journal.history import HistoryReader, VisitFilter
 from tests.harness import PATIENCE, assert_paired, wait_until
 from tests.harness.daemon import EDGETRACK, environment
@@ -18,6 +19,11 @@ STORY = ["found", "cross", "enter", "leave", "lost"]
 def patched(patch):
     """edgetrack, with something below it made to misbehave."""
     return [sys.executable, "-c", f"import os, sys, time\n{patch}\nfrom edgetrack.cli import main\nsys.exit(main())"]
+
+
+def is_all_delivered(journal):
+    with reading(journal) as connection:
+        return not connection.execute("SELECT 1 FROM undelivered UNION SELECT 1 FROM open_visits").fetchall()
 
 
 def wait_for_visit_in_zone(journal):
@@ -39,6 +45,7 @@ def test_the_next_run_delivers_what_the_last_could_not(
     for _ in ("which sends them", "which has nothing to send"):
         daemon = start_sensor(camera__source="/dev/video99")
         heard.wait_for("status", "online")
+        wait_until(lambda: is_all_delivered(journal))
         daemon.stop()
         heard.wait_for("status", "offline")
     events = heard.events(*STORY)

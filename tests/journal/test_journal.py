@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from edgetrack.journal.stored import Stored, read_stored
 from edgetrack.journal.totals import follow_lines
 from edgetrack.settings.shapes import Line
-from tests.harness import CHECKOUT
+from tests.harness import CHECKOUT, wait_until
 
 
 def later_release(path):
@@ -122,3 +122,13 @@ def test_a_new_line_starts_at_zero_even_under_the_name_that_another_had():
     for lines in ({"line 1": line(1)}, {"door": line(1)}, {"door": line(1), "line 1": line(2)}, {"line 1": line(2)}):
         stored = stored.model_copy(update=follow_lines(stored, lines))
     assert stored.totals == {"door": (3, 0, 3), "line 1": (0, 0, 0)}
+
+
+def test_a_write_that_is_held_up_is_not_called_saved(open_journal):
+    journal = open_journal()
+    with journal.connection():
+        journal.write(paused=True)
+        wait_until(lambda: journal.unsaved)
+    wait_until(lambda: not journal.unsaved)
+    journal.settle()
+    assert read_stored(journal.path).paused
