@@ -16,16 +16,24 @@ LABELS: tuple[Label, ...] = get_args(Label)
 class Sighting:
     """A box `(x, y, w, h)` in pixels, a score from 0 to 1 that it holds a real object, and what that is, if known.
 
-    `detail` is the detector's own name for it, such as "dog".
+    `detail` is the detector's own name for it, such as "dog". `fill` is given only for a blob of foreground, which may
+    be a piece of an object or several of them: it is the share of the box that the blob covers.
     """
 
     box: Box
     score: float
     label: Label | None
     detail: str | None
+    fill: float | None
 
     def __init__(
-        self, box: Sequence[float], score: float = 1.0, label: Label | None = None, detail: str | None = None
+        self,
+        box: Sequence[float],
+        score: float = 1.0,
+        label: Label | None = None,
+        detail: str | None = None,
+        *,
+        fill: float | None = None,
     ) -> None:
         try:
             box, score = Box(*map(float, box)), float(score)
@@ -37,5 +45,10 @@ class Sighting:
             raise InputError(f"a sighting's score must be from 0 to 1, not {score}")
         if label is not None and label not in LABELS:
             raise InputError(f"a sighting's label must be {', '.join(LABELS)} or None, not {label!r}")
-        for name, value in (("box", box), ("score", score), ("label", label), ("detail", detail)):
+        for name, value in (("box", box), ("score", score), ("label", label), ("detail", detail), ("fill", fill)):
             object.__setattr__(self, name, value)
+
+    @property
+    def area(self) -> float:
+        """The pixels that it covers."""
+        return self.box.area * (self.fill or 1)

@@ -6,7 +6,7 @@ from edgetrack.events import LossReason, Moment, TrackedObject
 from edgetrack.geometry import Box, Point
 from edgetrack.picture import Frame
 from edgetrack.scene.report import Report
-from edgetrack.scene.tracking.motion import MotionFilter
+from edgetrack.scene.tracking.kalman import KalmanFilter
 from edgetrack.trackers import create_tracker
 from edgetrack.trackers.tracker import checked_box
 
@@ -24,7 +24,7 @@ class Follower:
         self.finished = False
         self._tracker = create_tracker(tracker)
         self._origin = self._box = box
-        self._motion: MotionFilter | None = None
+        self._motion: KalmanFilter | None = None
         self._t = self._seen_t = moment.t
         self._velocity = velocity
         self._present = False
@@ -40,14 +40,14 @@ class Follower:
             ):
                 self._box = ahead
             self._tracker.init(picture, self._box)
-            self._motion, found = MotionFilter(self._box.centre, size), True
+            self._motion, found = KalmanFilter(self._box.centre, size), True
         else:
             self._motion.predict(frame.t - self._t, size)
             found, box = self._tracker.update(picture)
             if found:
                 self._box = Box(*box)
                 if not self._present:
-                    self._motion, self._origin = MotionFilter(self._box.centre, size), self._box
+                    self._motion, self._origin = KalmanFilter(self._box.centre, size), self._box
                 self._motion.correct(self._box.centre, POSITION_SD * size)
         self._t = frame.t
         if found:

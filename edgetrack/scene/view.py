@@ -37,6 +37,11 @@ class View(NamedTuple):
             luma = cv2.addWeighted(luma, gain, luma, 0, -VIDEO_BLACK * gain)
         return cls(luma, *picture.chroma(None, size))
 
+    @classmethod
+    def of_centred(cls, planes: Array) -> "View":
+        luma = cv2.convertScaleAbs(cv2.max(planes[0], 0))
+        return cls(luma, *(cv2.convertScaleAbs(plane, beta=NEUTRAL_CHROMA) for plane in planes[1:]))
+
     def centred(self) -> Array:
         """One float array, with neutral chroma at 0."""
         planes = np.array(self, np.float32)
@@ -60,6 +65,10 @@ class Framing(NamedTuple):
             for side in (picture.width, picture.height)
         )
         return cls((columns, rows), (picture.width / columns, picture.height / rows))
+
+    @property
+    def picture_size(self) -> Point:
+        return self.size[0] * self.scale[0], self.size[1] * self.scale[1]
 
     def to_picture(self, box: Box) -> Box:
         (sx, sy), (dx, dy) = self.scale, self.shift

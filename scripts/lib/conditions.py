@@ -17,10 +17,6 @@ CLOUD_WIDTHS_PER_S = 0.06
 CLOUDS_ACROSS, CLOUD_STRIP_WIDTHS = 3, 20
 
 
-def mirror(image: Array, _: float) -> None:
-    """Mirrored as every altered clip is, and no more."""
-
-
 def grey(image: Array, _: float) -> None:
     image[:] = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None]
 
@@ -62,4 +58,4 @@ def _dice(t: float) -> np.random.Generator:
     return np.random.default_rng(round(t * 1000))
 
 
-CONDITIONS: dict[str, Condition] = {change.__name__: change for change in (mirror, grey, lights, night, shake, clouds)}
+CONDITIONS: dict[str, Condition] = {change.__name__: change for change in (grey, lights, night, shake, clouds)}

@@ -7,8 +7,9 @@ import sys
 import av
 
 from edgetrack.outputs.video import Encoder
+from scripts.lib.sprites import HEIGHT, RED, WIDTH, Actor, person
 from tests.harness import CHECKOUT
-from tests.scene.stage import HEIGHT, RED, WIDTH, Actor, Stage, person
+from tests.scene.stage import Stage
 
 FPS, FRAMES = 10, 160
 

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.scene.stage import RED, Actor, Stage, between, glow, lit, person, room, warped
+from scripts.lib.sprites import RED, Actor, between, glow, lit, person, room, warped
+from tests.scene.stage import Stage
 
 
 def cover(level):

@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from tests.scene.stage import BLUE, GREEN, RED, Actor, Stage, sprite
+from scripts.lib.sprites import BLUE, GREEN, RED, Actor, sprite
+from tests.scene.stage import Stage
 
 PASSAGES = [(3, RED, True), (10, BLUE, True), (17, GREEN, False)]  # when, who, and whether they go in
 HINGE, DOOR_PX = (90, 70), 100

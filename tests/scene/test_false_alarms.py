@@ -6,13 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.scene.stage import (
+from scripts.lib.sprites import (
     BLUE,
     HEIGHT,
     RED,
     WIDTH,
     Actor,
-    Stage,
     between,
     glow,
     infrared,
@@ -23,6 +22,7 @@ from tests.scene.stage import (
     sprite,
     warped,
 )
+from tests.scene.stage import Stage
 
 DAPPLES = mottle(5, WIDTH + 80, HEIGHT, 14)
 

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.scene.stage import BLUE, GREEN, HEIGHT, RED, WIDTH, Actor, Stage, infrared, person, place, sprite
+from scripts.lib.sprites import BLUE, GREEN, HEIGHT, RED, WIDTH, Actor, infrared, person, place, sprite
+from tests.scene.stage import Stage
 
 
 def pillar(width):

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgetrack.scene.subtraction.lighting import LUMA_OFFSET, fit_relighting
-from edgetrack.scene.subtraction.shake import find_shift, slide
+from edgetrack.scene.foreground.lighting import LUMA_OFFSET, fit_relighting
+from edgetrack.scene.foreground.shake import find_shift, slide
 from edgetrack.scene.tracking.assignment import assign
-from edgetrack.scene.tracking.motion import ACCELERATION_NOISE, FIRST_POSITION_SD, FIRST_SPEED_SD, MotionFilter
-from tests.scene.stage import room
+from edgetrack.scene.tracking.kalman import ACCELERATION_NOISE, FIRST_POSITION_SD, FIRST_SPEED_SD, KalmanFilter
+from scripts.lib.sprites import room
 
 INDEX = st.integers(0, 3)
 
@@ -27,7 +27,7 @@ def test_assignment_is_as_good_as_trying_every_pairing(scores):
 @given(st.lists(st.tuples(st.floats(0.01, 2), st.floats(-100, 100), st.floats(0.1, 5)), min_size=1, max_size=10))
 def test_the_motion_filter_equals_the_matrix_form_of_kalman(steps):
     size = 20
-    motion, state = MotionFilter((0, 0), size), np.zeros(2)
+    motion, state = KalmanFilter((0, 0), size), np.zeros(2)
     covariance = np.diag([FIRST_POSITION_SD * size, FIRST_SPEED_SD * size]) ** 2
     for dt, measured, error in steps:
         motion.predict(dt, size)

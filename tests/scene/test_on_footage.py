@@ -10,8 +10,8 @@ import pytest
 from edgetrack import Frame, Picture, Pipeline
 from edgetrack.cameras import open_camera
 from scripts.lib.conditions import clouds, night
+from scripts.lib.sprites import HEIGHT, WIDTH, lit
 from tests.harness.videos import frames_of
-from tests.scene.stage import HEIGHT, WIDTH, lit
 
 SETTLE_S, ARRIVAL_S, DEPARTURE_S = 2, 1, 2
 OBJECTS = {

@@ -1,11 +1,13 @@
 """Who stays an occupant after they stop moving, and what does not."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from tests.scene.stage import BLUE, BROWN, GREEN, RED, Actor, Stage, between, glow, infrared, lit, person, place, sprite
+from scripts.lib.sprites import BLUE, BROWN, GREEN, RED, Actor, between, glow, infrared, lit, person, place, sprite
+from tests.scene.stage import Stage
 
 
 def sitter(until):
@@ -96,12 +98,30 @@ def test_a_door_left_open_by_someone_who_went_through_it_is_no_occupant():
     assert run.occupancy[-1][0] < 9 + 30
 
 
+@dataclass
+class Typist(Actor):
+    arm: Actor  # its path is from the body's corner
+
+    def __call__(self, image, t):
+        super().__call__(image, t)
+        place(image, self.arm.figure, *np.add(self.box(t)[:2], self.arm.box(t)[:2]))
+
+
 def typist(leaves):
-    """In view from the first frame; shifts a little every couple of seconds."""
+    """In view from the first frame; shifts a little every couple of seconds, and moves a forearm as they do."""
     rng = np.random.default_rng(2)
     poses = [(t, 150 + rng.uniform(-3, 3), 110 + rng.uniform(-2, 2)) for t in np.arange(0, leaves, 2.2)]
     path = [step for t, x, y in poses for step in ((t, x, y), (t + 1.8, x, y))]
-    return Actor(person(RED), [*path, (path[-1][0] + 3, 330, 110)])
+    arm = Actor(
+        sprite((120, 150, 210), 26, 9),
+        [
+            (t, *pose)
+            for (t, *_), pose in zip(
+                path, np.repeat(rng.uniform((-6, 22), (10, 48), (len(poses), 2)), 2, axis=0), strict=True
+            )
+        ],
+    )
+    return Typist(person(RED), [*path, (path[-1][0] + 3, 330, 110)], arm)
 
 
 def test_someone_seated_from_the_start_is_found_by_fidgeting_and_leaves_no_ghost():

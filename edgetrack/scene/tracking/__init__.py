@@ -1,1 +1,1 @@
-"""From blobs to objects: who is who, when a track starts, and when and why it ends."""
+"""From sightings to tracks that keep their ids."""

@@ -1,59 +1,54 @@
-"""An object's colours, to tell it from others and to know it again."""
+"""What a track looks like, as its colours and its last picture."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.subtraction.foreground import Foreground
+from edgetrack.scene.foreground.cues import correlation
+from edgetrack.scene.observation import Observation
+from edgetrack.scene.tracking.cascade import TrackCascade
+from edgetrack.scene.tracking.colours import blend, explained_share, signature
 from edgetrack.scene.view import region
 
-BINS = [6, 6, 6]
-# Clothes and cars keep close to neutral, so the chroma bins are spent there; stronger colours share the end bins.
-_CHROMA_TABLE = np.clip(128 + 4.0 * (np.arange(256) - 128) + 21, 0, 255).astype(np.uint8)
-_RANGES = [0, 256] * 3
-_NEUTRAL_BIN = 3
-GREY_SHARE = 0.98
-MAX_ENLARGEMENT = 4  # how much more of a body one colour can fill when the rest is hidden
+THUMBNAIL = (12, 12)
+COLOUR_MEMORY_S = 2.5
+COLOUR_INTERVAL_S = 0.4
+SAME_COLOURS_SHARE = 0.6
 
 
-def signature(foreground: Foreground, box: Box) -> Array | None:
-    """Histograms of the foreground in the upper and lower halves of a box, as a unit vector of square roots."""
-    where = region(box)
-    mask = foreground.mask[where]
-    if min(mask.shape) < 2:
-        return None
-    luma, red, blue = (plane[where] for plane in foreground.view)
-    pixels = cv2.merge([luma, cv2.LUT(red, _CHROMA_TABLE), cv2.LUT(blue, _CHROMA_TABLE)])
-    halves = slice(len(mask) // 2), slice(len(mask) // 2, None)
-    counts = np.concatenate(
-        [cv2.calcHist([pixels[half]], [0, 1, 2], mask[half], BINS, _RANGES).ravel() for half in halves]
-    )
-    total = float(counts.sum())
-    return np.sqrt(counts / total) if total else None
+class LookCues(NamedTuple):
+    kept_look: float  # the correlation of what is in its box now with what was in its last box
+    left_place: float  # the same for what is in that last box now: low if it went away
 
 
-def likeness(one: Array | None, other: Array | None) -> float:
-    """The Bhattacharyya coefficient, 0..1; a half if either is unknown."""
-    return 0.5 if one is None or other is None else float(one @ other)
+class Appearance:
+    def __init__(self, stages: Sequence[str]) -> None:
+        self.cascade = TrackCascade(stages)
+        self.colours: Array | None = None
+        self.is_unchanged = True  # whether it had its usual colours when it last stirred
+        self._coloured_t = -math.inf
+        self._last: tuple[Box, Array] | None = None
+
+    def learn_colours(self, observation: Observation, box: Box, *, only_compare: bool = False) -> None:
+        seconds = observation.t - self._coloured_t
+        if seconds >= COLOUR_INTERVAL_S or only_compare:
+            seen = signature(observation, box)
+            self.is_unchanged = explained_share(seen, self.colours) > SAME_COLOURS_SHARE
+            share = 0 if only_compare else min(seconds, 2 * COLOUR_INTERVAL_S) / COLOUR_MEMORY_S
+            self.colours = blend(self.colours, seen, share)
+            self._coloured_t = observation.t
+
+    def compare_with_last(self, luma: Array, box: Box) -> LookCues:
+        now, last = _thumbnail(luma, box), self._last
+        self._last = box, now
+        if last is None:
+            return LookCues(0.0, 0.0)
+        return LookCues(correlation(now, last[1]), correlation(_thumbnail(luma, last[0]), last[1]))
 
 
-def is_grey(one: Array | None) -> bool:
-    """Whether a signature has no colour to go by, as under infrared."""
-    return (
-        one is not None and float((one.reshape(-1, *BINS[1:])[:, _NEUTRAL_BIN, _NEUTRAL_BIN] ** 2).sum()) > GREY_SHARE
-    )
-
-
-def blend(old: Array | None, new: Array | None, share: float) -> Array | None:
-    if old is None or new is None:
-        return new if old is None else old
-    return np.sqrt((1 - share) * old * old + share * new * new)
-
-
-def explained_share(part: Array | None, whole: Array | None) -> float:
-    """How much of one signature's colours the other has too, in either half; 1 if either is unknown."""
-    if part is None or whole is None:
-        return 1.0
-    part_shares, whole_shares = ((root * root).reshape(2, -1).sum(axis=0) for root in (part, whole))
-    return float(np.minimum(part_shares, MAX_ENLARGEMENT * whole_shares).sum())
+def _thumbnail(luma: Array, box: Box) -> Array:
+    return cv2.resize(luma[region(box, 1)], THUMBNAIL, interpolation=cv2.INTER_AREA)

@@ -1,85 +1,162 @@
-"""Which blobs belong to which tracks."""
+"""Which sighting is which track: one matrix of scores, for confirmed, tentative and lost tracks alike."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
-from edgetrack.scene.subtraction.blobs import Blob
-from edgetrack.scene.subtraction.foreground import Foreground
-from edgetrack.scene.tracking.appearance import likeness, signature
+from edgetrack.geometry import Box
+from edgetrack.picture import Array
+from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking.assignment import Pair, assign
-from edgetrack.scene.tracking.pieces import SMALL_PIECE_SHARE, Claim, attach, gather
-from edgetrack.scene.tracking.track import Track
+from edgetrack.scene.tracking.colours import likeness, signature
+from edgetrack.scene.tracking.track import Track, TrackState, size_of
+from edgetrack.sighting import Sighting
 
-# In object sizes:
-REACH = 0.6  # how far from its expected place an object may turn up,
-NEW_REACH = 1.8  # and one whose speed is not known yet
-HIDDEN_REACH_PER_S = 1.0
-ONE_LOOK_S = 0.15
-MOVING_SHARE = 0.15  # of its pixels; a blob that stirs less cannot have leapt there
+SIGHTING_SD_SIZES = 0.25
+GROUP_SD_SIZES = 0.6  # where in its group it is, is a guess
+GATE_SDS = 2.5
+MAX_SD_SIZES = 1.0
+MIN_LEAP_AREA_SHARE = 0.3  # a sighting that does not touch the expected box must be of about its size
+NEARNESS_WEIGHT, COVER_WEIGHT = 0.4, 0.2  # beside overlap, which weighs 1
 MIN_SCORE = 0.03
-NEARNESS_WEIGHT, COVER_WEIGHT = 0.3, 0.2  # beside overlap, which weighs 1
-COLOUR_FLOOR = 0.2
-MIN_CROWD_COVER = 0.35  # a track this far inside another's blob has run into it
-# Among this many spare blobs, as in rain, a small one beside a body is probably no piece of it.
-CLUTTER_BLOBS, CLUTTER_BLOBS_EACH = 22, 3  # and for each object
-CLUTTERED_PIECE_SHARE = 0.15  # of the body
-SCRAP_SHARE = 0.4  # of a track's area
+MIN_WHOLE_SCORE = 0.25  # for a sighting that is one whole object
+CLOSE_CALL_SHARE = 0.3  # of its best score: a track with two such sightings asks its filter
+COLOUR_FLOOR, FILTER_FLOOR = 0.2, 0.5
+MOTIONLESS_SHARE = 0.3  # of its score, for a blob in which nothing stirs, as the match of a moving track
+TENTATIVE_SHARE, LOST_SHARE = 0.02, 0.06  # of their scores: confirmed tracks choose first, then those that were
+STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits only for its like, in its place
+RETURN_LIKENESS = 0.8
+RETURN_SD_SIZES, RETURN_SD_SIZES_PER_S = 0.5, 0.2
 
 
-def associate(tracks: Sequence[Track], blobs: Sequence[Blob], foreground: Foreground) -> list[Claim]:
-    """Confirmed tracks choose first; candidates share what is left."""
-    confirmed = [track for track in tracks if track.id]
-    claims = [Claim([blob], blob.box, blob.area) for blob in blobs]
-    _pair(confirmed, claims, foreground)
-    _join_crowds(confirmed, claims)
-    owned = [claim for claim in claims if claim.tracks]
-    spare = [claim for claim in claims if not claim.tracks]
-    least = CLUTTERED_PIECE_SHARE if len(spare) > CLUTTER_BLOBS + CLUTTER_BLOBS_EACH * len(owned) else 0.0
-    free = gather([claim for claim in spare if not attach(claim.blobs[0], owned, least)], least)
-    _pair([track for track in tracks if not track.id], free, foreground)
-    return owned + free
+@dataclass(slots=True, eq=False)
+class Match:
+    """A sighting with its pieces, and the tracks that it shows: none for something new, several for a group."""
+
+    sighting: Sighting
+    box: Box
+    area: float
+    tracks: list[Track] = field(default_factory=list)
+    is_broken: bool = False  # whether its pieces lie side by side with a gap between them
+
+    @classmethod
+    def of(cls, sighting: Sighting) -> "Match":
+        return cls(sighting, sighting.box, sighting.area)
+
+    def join(self, piece: "Match") -> None:
+        self.box, self.area = self.box.joined(piece.box), self.area + piece.area
 
 
-def _pair(tracks: Sequence[Track], claims: Sequence[Claim], foreground: Foreground) -> None:
+def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Observation) -> dict[Track, Track]:
+    """Gives each match its track. Returns, for each tentative track that is a lost one come back, that one."""
     scores: dict[Pair, float] = {}
+    last_t = max((track.seen_t for track in tracks), default=0.0)
     for row, track in enumerate(tracks):
-        expected, centre = track.box, track.box.centre
-        reach = NEW_REACH if len(track.history) == 1 and not track.id else REACH
-        reach = track.size * (reach + HIDDEN_REACH_PER_S * max(track.t - track.seen_t - ONE_LOOK_S, 0))
-        for column, claim in enumerate(claims):
-            box = claim.box
-            shared, distance = expected.shared_area(box), math.dist(centre, box.centre)
-            if shared or (distance < reach and claim.area > SMALL_PIECE_SHARE * track.area and _on_the_move(claim)):
-                nearness = max(1 - distance / (2 * reach), 0) * min(box.area / expected.area, expected.area / box.area)
-                score = expected.overlap(box) + NEARNESS_WEIGHT * nearness + COVER_WEIGHT * shared / expected.area
-                if score > MIN_SCORE:
+        if track.state is not TrackState.LOST:
+            variance = _variance(track)
+            reach = GATE_SDS * math.sqrt(variance)
+            x, y, w, h = track.box
+            for column, match in enumerate(matches):
+                box = match.box
+                near = box.x - w - reach < x < box.x + box.w + reach and box.y - h - reach < y < box.y + box.h + reach
+                if near and (score := _geometry(track, match, variance, last_t)):
                     scores[row, column] = score
-    # Colours are worth their cost only where there is a choice.
-    rows, columns = Counter(row for row, _ in scores), Counter(column for _, column in scores)
-    colours = cache(lambda column: signature(foreground, claims[column].box))
-    for row, column in scores:
-        if tracks[row].id and (rows[row] > 1 or columns[column] > 1):
-            scores[row, column] *= COLOUR_FLOOR + likeness(tracks[row].signature, colours(column)) ** 2
-    for row, column in assign(scores).items():
-        claims[column].tracks.append(tracks[row])
+    colours = cache(lambda column: signature(observation, matches[column].box))
+    _weigh_rivals(scores, tracks, matches, observation, colours)
+
+    # Only what already looks real may be taken for a lost object, or noise would drag its id about.
+    heirs = {column: tracks[row] for row, column in sorted(scores, key=scores.__getitem__) if _may_inherit(tracks[row])}
+    for row, track in enumerate(tracks):
+        if track.state is TrackState.LOST:
+            for column, heir in heirs.items():
+                nearness = _nearness_of_return(track, heir, observation.t)
+                if nearness and (alike := likeness(track.appearance.colours, colours(column))) > RETURN_LIKENESS:
+                    scores[row, column] = LOST_SHARE * (alike + nearness) / 2
+
+    pairs, returned = assign(scores), {}
+    for row, column in pairs.items():
+        if tracks[row].state is TrackState.LOST:
+            returned[heirs[column]] = column, tracks[row]
+    for row, column in pairs.items():
+        if tracks[row].state is not TrackState.LOST and tracks[row] not in returned:
+            matches[column].tracks.append(tracks[row])
+    for heir, (column, _) in returned.items():
+        matches[column].tracks.append(heir)
+    return {heir: lost for heir, (_, lost) in returned.items()}
 
 
-def _on_the_move(claim: Claim) -> bool:
-    return claim.blobs[0].stirring > MOVING_SHARE * claim.blobs[0].area
+def _variance(track: Track) -> float:
+    """Of a sighting's centre about the expected one: the Kalman filter's, and the sighting's own."""
+    size = track.size
+    own = (SIGHTING_SD_SIZES**2 + track.path.is_in_group * GROUP_SD_SIZES**2) * size**2
+    return min(track.kalman.position_var, (MAX_SD_SIZES * size) ** 2) + own
 
 
-def _join_crowds(tracks: Sequence[Track], claims: Sequence[Claim]) -> None:
-    """A track with no blob of its own, or only a scrap, may be inside a blob that another has taken."""
-    own = {track: claim for claim in claims for track in claim.tracks}
-    for track in tracks:
-        mine = own.get(track)
-        if mine is not None and (mine.area > SCRAP_SHARE * track.area or len(mine.tracks) > 1):
-            continue
-        others = [claim for claim in own.values() if claim is not mine and claim.tracks]
-        best = max(others, key=lambda claim: track.box.shared_area(claim.box), default=None)
-        if best is not None and track.box.shared_area(best.box) >= MIN_CROWD_COVER * track.box.area:
-            best.tracks.append(track)
-            if mine is not None:
-                mine.tracks.clear()
+def _geometry(track: Track, match: Match, variance: float, last_t: float) -> float:
+    expected, box = track.box, match.box
+    dx, dy = box.x - expected.x + (box.w - expected.w) / 2, box.y - expected.y + (box.h - expected.h) / 2
+    squared_sds, shared = (dx * dx + dy * dy) / variance, expected.shared_area(box)
+    if not shared and squared_sds > GATE_SDS**2:
+        return 0.0
+    alike = min(box.area / expected.area, expected.area / box.area)
+    if (
+        not track.is_confirmed
+        and track.t - track.seen_t > STALE_S
+        and track.seen_t < last_t
+        and (not shared or alike < STALE_AREA_SHARE)
+    ):
+        return 0.0
+    if not shared and (alike < MIN_LEAP_AREA_SHARE or track.is_still):
+        return 0.0
+    nearness = math.exp(-squared_sds / 4) * alike
+    score = shared / (box.area + expected.area - shared) + NEARNESS_WEIGHT * nearness
+    if match.sighting.fill is None:
+        score *= score > MIN_WHOLE_SCORE
+    else:
+        score += COVER_WEIGHT * shared / min(expected.area, box.area) * math.sqrt(alike)
+    if score < MIN_SCORE or track.is_confirmed:
+        return score * (score >= MIN_SCORE)
+    # One that was there a moment ago, and has evidence for it, is the likelier.
+    return TENTATIVE_SHARE * score * (1 + (track.score > 0)) / (1 + (track.t - track.seen_t) / STALE_S)
+
+
+def _weigh_rivals(
+    scores: dict[Pair, float],
+    tracks: Sequence[Track],
+    matches: Sequence[Match],
+    observation: Observation,
+    colours: Callable[[int], Array | None],
+) -> None:
+    """Appearance is worth its cost only where there is a choice."""
+    pairs = [(row, column) for row, column in scores if tracks[row].is_confirmed]
+    best: dict[int, float] = {}
+    for row, column in pairs:
+        best[row] = max(best.get(row, 0), scores[row, column])
+    close = Counter(row for row, column in pairs if scores[row, column] > CLOSE_CALL_SHARE * best[row])
+    rows, columns = Counter(row for row, _ in pairs), Counter(column for _, column in pairs)
+    for row, column in pairs:
+        track, box = tracks[row], matches[column].box
+        if rows[row] > 1 or columns[column] > 1:
+            scores[row, column] *= COLOUR_FLOOR + likeness(track.appearance.colours, colours(column)) ** 2
+        if close[row] > 1:
+            place = Box.around(*box.centre, track.box.w, track.box.h)
+            scores[row, column] *= FILTER_FLOOR + track.appearance.cascade.match(
+                observation.picture, observation.framing, place
+            )
+        if rows[row] > 1 and not track.is_still and observation.subtraction and not observation.subtraction.stirs(box):
+            scores[row, column] *= MOTIONLESS_SHARE
+
+
+def _may_inherit(track: Track) -> bool:
+    return track.state is TrackState.TENTATIVE and not track.id and track.score > 0
+
+
+def _nearness_of_return(lost: Track, heir: Track, t: float) -> float:
+    size = max(lost.size, size_of(heir.box))
+    sd = size * (RETURN_SD_SIZES + RETURN_SD_SIZES_PER_S * min(t - lost.seen_t, 3))
+    squared_sds = (
+        min(math.dist(box.centre, heir.path.origin.centre) for box in (lost.box, lost.path.last_box)) / sd
+    ) ** 2
+    return math.exp(-squared_sds / 2) if squared_sds < GATE_SDS**2 else 0.0

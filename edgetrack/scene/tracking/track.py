@@ -1,167 +1,130 @@
-"""One object: where it is, how it moves and what it looks like."""
+"""One object, or one that may turn out to be: where it is, where it has been, and how sure that is."""
 
 import math
-from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from edgetrack.events import TrackedObject
-from edgetrack.geometry import Box
-from edgetrack.picture import Array, Picture
-from edgetrack.scene.subtraction.look import Look
-from edgetrack.scene.tracking.motion import MotionFilter
-from edgetrack.scene.tracking.rest import Rest
+from edgetrack.geometry import Box, Point
+from edgetrack.scene.tracking.appearance import Appearance
+from edgetrack.scene.tracking.kalman import KalmanFilter
+from edgetrack.scene.tracking.labels import LabelVotes
+from edgetrack.scene.tracking.trajectory import Trajectory, edge_shift
 from edgetrack.scene.view import Framing
-from edgetrack.trackers.cascade import Cascade
 
-HISTORY_S = 5.0
-# Errors of position, as shares of the object's size:
-MEASURED_SD = 0.04  # from a blob that is its own
-CARRIED_SD = 0.1  # from a tracker's word alone
-MAX_LEAP = 0.5  # a tracker that lands further than this from the prediction has found something else
-MAX_CROWDED_LEAP = 0.33  # in a crowd the neighbour is near; with less, those who meet and turn back swap ids
-MAX_PREDICTION_S = 0.5  # across a longer gap between frames, speed says little
-MIN_SD_PX = 0.5
-RESIZE_S = 0.12  # how soon the box follows a plausible change of size,
-SLOW_RESIZE_S = 0.7  # and a sudden one, which is more often a neighbour, a shadow or a post
-SUDDEN_RESIZE = 1.35
-AREA_RATE = 0.3
-YOUNG_S = 1.0
-STILL_S = 2.0
-SLOW_SIZES_PER_S = 0.5
-GHOST_DOUBT_S = 15.0  # after its last step
-HOME_REACH_SIZES, AT_HOME_SHARE = 0.3, 0.8
+MAX_PREDICTION_S = 1.0
+MIN_SIZE_PX = 8
+FILTER_ERROR_SIZES = 0.06
+OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
+# The time in which a box takes on a new width or height. One that is far off is more often a fault of the blob.
+RESIZE_S, DOUBTFUL_RESIZE_S = 0.15, 0.45
+DOUBTFUL_SIZE_SHARE = 0.3
 
 
-class Glimpse(NamedTuple):
-    """What a candidate looked like."""
+class TrackState(Enum):
+    """Only `lifecycle` changes it."""
 
-    box: Box
-    pixels: Array
-    mask: Array
+    TENTATIVE = auto()
+    MOVING = auto()
+    STATIONARY = auto()
+    OCCLUDED = auto()
+    PARKED = auto()
+    LOST = auto()
 
 
+@dataclass(slots=True, eq=False)
 class Track:
-    """A candidate until it has an `id`. Its size is the root of its box's area."""
+    box: Box  # in pixels of the view
+    t: float  # that `box` is for
+    seen_t: float  # when a sighting or a tracker last placed it
+    kalman: KalmanFilter
+    path: Trajectory
+    appearance: Appearance
+    votes: LabelVotes = field(default_factory=LabelVotes)
+    state: TrackState = TrackState.TENTATIVE
+    id: int = 0  # 0 until it is first confirmed
+    score: float = 0.0  # the evidence that it is real, in log-odds
+    placed_by: str = "detection"
+    is_misfit: bool = False  # whether its last blob was far from its size
+    key: object = field(default_factory=object)  # stands for it in other tracks, which must not keep it alive
+    distinct_from: set[object] = field(default_factory=set)  # keys of the tracks that are known to be other objects
 
-    def __init__(self, box: Box, area: float, t: float) -> None:
-        self.id = 0
-        self.box = self.origin = box
-        self._home = box  # all that it covered while it was near its origin, which may be only a head or a hand
-        self.area = area  # pixels of foreground
-        self.motion = MotionFilter(box.centre, self.size)
-        self.cascade: Cascade | None = None
-        self.signature: Array | None = None
-        self.signature_t = t
-        self.rest = Rest(box, t)
-        self.history: deque[tuple[float, Box]] = deque([(t, box)])  # where it was seen lately
-        self.strangers: set[Track] = set()  # tracks seen well apart from it, so no part of the same body
-        self.placed_by = "detection"
-        self.confidence = 1.0
-        self.sure = False  # whether a tracker recognised it in this frame
-        self.stirring_share = 1.0  # of a candidate's pixels, lately
-        self.parent: tuple[Track, Array | None] | None = None  # what a candidate appeared beside, and its colours then
-        self.glimpses: dict[float, Glimpse] = {}  # by the times in a candidate's history
-        self.doubts = 0  # grows each time that it looks like a patch of light
-        self.crowded = False  # whether another object overlaps it
-        self.t = self.born_t = t
-        self.seen_t = t  # when it last had foreground,
-        self.alone_t = t  # a blob of its own,
-        self.fitted_t = t  # one of about its size,
-        self.whole_t = t  # and did not look like two
-        self.passing_until = t  # while its blob is joined to a door or the like
-        self._measured_t = t
+    @classmethod
+    def start(cls, box: Box, t: float, framing: Framing, appearance: Appearance) -> "Track":
+        return cls(box, t, t, KalmanFilter(box.centre, size_of(box)), Trajectory(box, t, framing), appearance)
 
     @property
     def size(self) -> float:
-        return math.sqrt(self.box.area)
+        return size_of(self.box)
 
     @property
-    def is_young(self) -> bool:
-        return not self.id or self.t - self.born_t < YOUNG_S
+    def is_confirmed(self) -> bool:
+        return self.state is not TrackState.TENTATIVE and self.state is not TrackState.LOST
 
     @property
     def is_still(self) -> bool:
-        return bool(self.id) and self.t - self.rest.since_t > STILL_S
+        return self.state is TrackState.STATIONARY or self.state is TrackState.PARKED
 
     @property
-    def is_slow(self) -> bool:
-        return math.hypot(self.motion.vx, self.motion.vy) < SLOW_SIZES_PER_S * self.size
+    def is_parked(self) -> bool:
+        return self.state is TrackState.PARKED
 
     @property
-    def may_be_ghost(self) -> bool:
-        """Whether it may have stayed behind on the hole that something left in the background."""
-        at_home = self.box.shared_area(self._home) > AT_HOME_SHARE * self.box.area
-        return at_home and self.t - self.rest.since_t < GHOST_DOUBT_S
+    def is_proven(self) -> bool:
+        """Whether it came from elsewhere, and still has the size and the colours that it came with."""
+        return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged
 
-    def describe(self, framing: Framing) -> TrackedObject:
-        (sx, sy), (columns, rows) = framing.scale, framing.size
-        box = framing.to_picture(self.box).clipped(columns * sx, rows * sy)
-        vx, vy = (0.0, 0.0) if self.is_still else (self.motion.vx * sx, self.motion.vy * sy)
-        origin = framing.to_picture(self.origin)
-        return TrackedObject(self.id, box, self.confidence, vx, vy, self.is_still, self.placed_by, origin)
+    def is_distinct_from(self, other: "Track") -> bool:
+        return other.key in self.distinct_from
 
-    def carry(self, picture: Picture, framing: Framing, t: float) -> None:
-        """Move the box to where the motion filter, and then the trackers, expect the object at `t`."""
+    def predict(self, t: float) -> None:
         if t == self.t:
             return
-        self.motion.predict(min(t - self.t, MAX_PREDICTION_S), self.size)
-        self.box = Box.around(self.motion.x, self.motion.y, self.box.w, self.box.h)
-        self.t, self.sure, self.placed_by = t, False, "predicted"
-        if self.cascade is not None:
-            sighting = self.cascade.locate(picture, framing.to_picture(self.box), self.crowded)
-            centre = framing.to_view(sighting.box).centre
-            self.confidence = sighting.confidence
-            leap = MAX_CROWDED_LEAP if self.crowded else MAX_LEAP
-            if sighting.sure and math.dist(centre, self.box.centre) < leap * self.size:
-                self.sure, self.placed_by = True, sighting.tracker
-                self.box = Box.around(*centre, self.box.w, self.box.h)
+        if self.is_still:
+            self.kalman.vx = self.kalman.vy = 0.0
+        self.kalman.predict(min(t - self.t, MAX_PREDICTION_S), self.size)
+        self.box, self.t = Box.around(self.kalman.x, self.kalman.y, self.box.w, self.box.h), t
 
-    def resume(self, t: float) -> None:
-        """Carry on from where it was, after a gap in the frames."""
-        self.motion = MotionFilter(self.box.centre, self.size)
-        self.rest.stirred_t += t - self.t
-        self.t = self.seen_t = self.alone_t = self.fitted_t = self.whole_t = self._measured_t = t
-        self.origin = self.box
+    def stop(self, box: Box) -> None:
+        """Rest at this box, with no idea of a speed."""
+        self.box, self.kalman = box, KalmanFilter(box.centre, size_of(box))
 
-    def anchor(self, look: Look, stages: Sequence[str]) -> None:
-        """Start its trackers afresh on its box."""
-        if stages:
-            self.cascade = Cascade(look.picture, look.framing.to_picture(self.box), stages, estimate_scale=False)
+    def move_to(self, centre: Point, error_sizes: float, placed_by: str) -> None:
+        """Take a measurement of position alone."""
+        self.kalman.correct(centre, error_sizes * self.size)
+        self.box = Box.around(self.kalman.x, self.kalman.y, self.box.w, self.box.h)
+        self.seen_t, self.placed_by = self.t, placed_by
 
-    def trust_tracker(self) -> None:
-        self.motion.correct(self.box.centre, max(CARRIED_SD * self.size, MIN_SD_PX))
+    def fit_to(self, box: Box, error_sizes: float, framing: Framing, *, may_resize: bool = True) -> None:
+        """Take a measurement of position and size. A change of size is not taken for a change of place."""
+        old, seconds = self.box, self.t - self.path.measured_t
+        self.kalman.correct(old.moved(*edge_shift(old, box, framing, lenient=True)).centre, error_sizes * self.size)
+        sides, self.is_misfit = [], False
+        for axis in (0, 1):
+            side, wanted = old[axis + 2], box[axis + 2]
+            doubtful = abs(wanted - side) > DOUBTFUL_SIZE_SHARE * side and not framing.cuts(box, axis)
+            self.is_misfit |= doubtful
+            share = 1 - math.exp(-seconds / (DOUBTFUL_RESIZE_S if doubtful and self.is_confirmed else RESIZE_S))
+            sides.append(side + share * (wanted - side) if may_resize else side)
+        self.box = nested(Box.around(self.kalman.x, self.kalman.y, *sides), box)
+        self.kalman.x, self.kalman.y = self.box.centre
+        self.seen_t, self.placed_by = self.t, "detection"
 
-    def measure(self, seen: Box, area: float, framing: Framing, *, afresh: bool = False) -> None:
-        """Take in the extent of the foreground that is its own; `afresh` if its old size means nothing."""
-        afresh = afresh or self.is_young
-        w, h = (
-            new if afresh or framing.cuts(seen, axis) else self._resized(old, new)
-            for axis, (old, new) in enumerate(zip(self.box[2:], seen[2:], strict=True))
-        )
-        self.area += (area - self.area) * (1 if afresh else AREA_RATE)
-        self.place(nested(Box.around(*self.box.centre, w, h), seen), MEASURED_SD)
-        self.alone_t = self.t
+    def fit_to_outline(self, box: Box, error_sizes: float) -> None:
+        """Take the box of a detector, which sees one whole object."""
+        self.kalman.correct(box.centre, error_sizes * self.size)
+        sides = (old + OUTLINE_SHARE * (new - old) for old, new in zip(self.box[2:], box[2:], strict=True))
+        self.box = nested(Box.around(self.kalman.x, self.kalman.y, *sides), box)
+        self.kalman.x, self.kalman.y = self.box.centre
+        self.seen_t, self.placed_by = self.t, "detection"
 
-    def place(self, box: Box, error: float) -> None:
-        self.motion.correct(box.centre, max(error * self.size, MIN_SD_PX))
-        self.box = box
-        if max(box.gaps(self.origin)) < HOME_REACH_SIZES * self.size:
-            self._home = self._home.joined(box)
-        self.seen_t = self._measured_t = self.t
-        self.history.append((self.t, box))
-        while self.t - self.history[0][0] > HISTORY_S:
-            self.glimpses.pop(self.history.popleft()[0], None)
 
-    def _resized(self, old: float, new: float) -> float:
-        sudden = max(old / new, new / old) > SUDDEN_RESIZE
-        return new + (old - new) * math.exp((self._measured_t - self.t) / (SLOW_RESIZE_S if sudden else RESIZE_S))
+def size_of(box: Box) -> float:
+    return max(math.sqrt(box.area), MIN_SIZE_PX)
 
 
 def nested(box: Box, other: Box) -> Box:
-    """`box` moved as little as it takes, on each axis, for the shorter of the two to lie inside the longer."""
-    (cx, cy), (middle_x, middle_y) = box.centre, other.centre
-    slack_x, slack_y = abs(other.w - box.w) / 2, abs(other.h - box.h) / 2
-    cx = min(max(cx, middle_x - slack_x), middle_x + slack_x)
-    cy = min(max(cy, middle_y - slack_y), middle_y + slack_y)
-    return Box.around(cx, cy, box.w, box.h)
+    """`box`, moved as little as it takes for the shorter of the two to lie within the longer, across and down."""
+    x, y, w, h = box
+    left, right = sorted((other.x, other.x + other.w - w))
+    top, bottom = sorted((other.y, other.y + other.h - h))
+    return Box(min(max(x, left), right), min(max(y, top), bottom), w, h)

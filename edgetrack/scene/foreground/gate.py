@@ -1,4 +1,4 @@
-"""A glance at a thumbnail, which is all that a quiet scene costs."""
+"""A comparison of thumbnails, which is all that a quiet scene costs."""
 
 from collections.abc import Iterable
 
@@ -6,18 +6,18 @@ import cv2
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
-from edgetrack.scene.subtraction.background import Background
+from edgetrack.scene.foreground.background import Background
 from edgetrack.scene.view import above, halved, region
 
 THUMBNAIL_SCALE = 0.25  # of the view
 MIN_CHANGED_PX = 2
 
 
-class Gate:
+class ChangeGate:
     """Compares pictures with the one that was last examined in full, so that slow changes add up."""
 
     def __init__(self, picture: Picture, background: Background) -> None:
-        luma, chroma = (halved(halved(limit)) for limit in (background.luma_limit, background.chroma_limit))
+        luma, chroma = (halved(halved(limit)) for limit in (background.faint_limit, background.chroma_limit))
         self._limits: Array = cv2.merge([luma, chroma, chroma])
         self._size = luma.shape[::-1]
         self._reference = picture.colour(None, self._size)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import NEUTRAL_CHROMA, Array
-from edgetrack.scene.subtraction.background import Background
+from edgetrack.scene.foreground.background import Background
 from edgetrack.scene.view import LOG_STEPS, View, above, edges, log_luma, softened
 
 SHADOW_DEPTH = 0.55 * LOG_STEPS  # soft light changes a plain surface by less than e^0.55,
@@ -32,16 +32,27 @@ class Foreground(NamedTuple):
     sharp: Array  # pixels at which the difference has an edge
     shade: Array  # pixels that a shadow could explain: darker, but not black, and of the same colour
     distances: tuple[Array, ...]  # from the background: of luma, of softened luma and of chroma
+    step: Array  # from the last view, in luma and chroma together
+    log_luma: Array
+    background: Background
 
 
 def find_foreground(view: View, last: View, background: Background) -> Foreground:
     luma_distance, chroma_distance = cv2.absdiff(view.luma, background.luma), _chroma_distance(view, background)
     # Noise averages out over a few pixels and a faint body does not. The lesser distance keeps its outline tight.
-    soft_distance = cv2.min(cv2.absdiff(softened(view.luma), background.soft_luma), luma_distance)
+    soft_luma = softened(view.luma)
+    soft_distance = cv2.min(cv2.absdiff(soft_luma, background.soft_luma), luma_distance)
     luma_changed = cv2.bitwise_or(
         above(luma_distance, background.luma_limit), above(soft_distance, background.soft_limit)
     )
     chroma_changed = above(chroma_distance, background.chroma_limit)
+
+    luma_step, red_step, blue_step = map(cv2.absdiff, view, last)
+    chroma_step = cv2.add(red_step, blue_step)
+    stirring = cv2.bitwise_or(above(luma_step, background.luma_limit), above(chroma_step, background.chroma_limit))
+    stirring = cv2.bitwise_and(stirring, above(cv2.blur(stirring, (3, 3)), LONE_PIXELS_LEVEL))
+    faint_step = above(cv2.absdiff(soft_luma, softened(last.luma)), background.faint_limit)
+    stirring = cv2.bitwise_or(stirring, faint_step)
 
     # Light makes no sharp edge on a plain surface, and leaves the pattern of a textured one in place.
     seen_log = log_luma(view.luma)
@@ -52,18 +63,15 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
     kept = cv2.addWeighted(background.texture, KEPT_TEXTURE_SHARE, cv2.blur(half_edges, (5, 5)), -2, 0)
     stark = cv2.bitwise_or(cv2.bitwise_and(luma_changed, deep), chroma_changed)
     # A faint outline is thickened so that it survives cleaning, but not beside a stark body, where it is shadow.
-    rim = cv2.subtract(cv2.dilate(sharp, _RIM), cv2.dilate(stark, _BODY))
-    mask = cv2.bitwise_or(stark, cv2.bitwise_and(luma_changed, cv2.bitwise_or(sharp, rim)))
+    rim = cv2.subtract(cv2.dilate(cv2.bitwise_or(sharp, faint_step), _RIM), cv2.dilate(stark, _BODY))
+    faint = cv2.bitwise_and(rim, cv2.bitwise_or(luma_changed, above(soft_distance, background.faint_limit)))
+    mask = cv2.bitwise_or(cv2.bitwise_or(stark, faint), cv2.bitwise_and(luma_changed, sharp))
     mask = cv2.subtract(mask, above(kept, KEPT_TEXTURE_MARGIN))
     mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _TALL)
 
     darker = cv2.inRange(half_change, (_MIDDLE - SUN_SHADOW_DEPTH / 2,), (_MIDDLE,))
     shade = cv2.subtract(darker, chroma_changed)
 
-    luma_step, red_step, blue_step = map(cv2.absdiff, view, last)
-    chroma_step = cv2.add(red_step, blue_step)
-    stirring = cv2.bitwise_or(above(luma_step, background.luma_limit), above(chroma_step, background.chroma_limit))
-    stirring = cv2.bitwise_and(stirring, above(cv2.blur(stirring, (3, 3)), LONE_PIXELS_LEVEL))
     return Foreground(
         view,
         mask,
@@ -72,6 +80,9 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
         sharp,
         shade,
         (luma_distance, soft_distance, chroma_distance),
+        cv2.add(luma_step, chroma_step),
+        seen_log,
+        background,
     )
 
 

@@ -3,12 +3,12 @@
 from edgetrack.geometry import Point
 
 # In object sizes, so that near and far objects behave alike.
-ACCELERATION_NOISE = 1.5  # sizes / s^1.5
+ACCELERATION_NOISE = 1.0  # sizes / s^1.5
 FIRST_SPEED_SD = 3.0  # sizes / s
 FIRST_POSITION_SD = 0.1  # sizes
 
 
-class MotionFilter:
+class KalmanFilter:
     """Both axes get the same noise at the same times, so one 2x2 covariance serves them."""
 
     def __init__(self, centre: Point, size: float) -> None:
@@ -17,6 +17,10 @@ class MotionFilter:
         self._position_var = (FIRST_POSITION_SD * size) ** 2
         self._speed_var = (FIRST_SPEED_SD * size) ** 2
         self._covariance = 0.0
+
+    @property
+    def position_var(self) -> float:
+        return self._position_var
 
     def predict(self, seconds: float, size: float) -> None:
         noise = (ACCELERATION_NOISE * size) ** 2

@@ -1,17 +1,15 @@
 """Connected pieces of foreground."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from edgetrack.geometry import Box
 from edgetrack.picture import Array
-from edgetrack.scene.subtraction.foreground import Foreground
-from edgetrack.scene.view import count
+from edgetrack.scene.foreground.segmentation import Foreground
+from edgetrack.sighting import Sighting
 
-MIN_OUTLINE_PX = 6
-MAX_BLOBS = 300  # past this the picture is in turmoil, and only the largest matter
+MIN_OUTLINE_PX = 8
+MAX_BLOBS = 220  # past this the picture is in turmoil, and only the largest matter
 # Two people side by side, as shares of their height:
 PAIR_WIDTHS = (0.45, 1.2)
 PAIR_MIN_BODY_WIDTH = 0.18
@@ -23,24 +21,21 @@ SHADOW_MIN_WIDTH = 0.55  # a narrower blob has no room for one
 SHADOW_COLUMN_SHARE = 0.7
 
 
-@dataclass(slots=True)
-class Blob:
-    box: Box
-    area: int  # pixels of foreground
-    outline: Array  # (n, 1, 2) points
-    stirring: int  # pixels in its box that changed since the last view
-
-
-def find_blobs(foreground: Foreground) -> list[Blob]:
-    """The largest first."""
-    outlines = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+def find_blobs(foreground: Foreground) -> list[Sighting]:
+    """The largest first. A blob says nothing of whether it is real, so its score is a half."""
     blobs = []
-    for whole in sorted((o for o in outlines if len(o) >= MIN_OUTLINE_PX), key=len, reverse=True)[:MAX_BLOBS]:
+    for whole in find_outlines(foreground.mask):
         for outline in _split_pair(_without_shadow(whole, foreground)):
-            x, y, w, h = cv2.boundingRect(outline)
-            area = round(cv2.contourArea(outline) + len(outline) / 2 + 1)  # Pick's theorem
-            blobs.append(Blob(Box(x, y, w, h), area, outline, count(foreground.stirring[y : y + h, x : x + w])))
+            box = Box(*cv2.boundingRect(outline))
+            area = cv2.contourArea(outline) + len(outline) / 2 + 1  # Pick's theorem
+            blobs.append(Sighting(box, 0.5, fill=min(area / box.area, 1)))
     return sorted(blobs, key=lambda blob: -blob.area)
+
+
+def find_outlines(mask: Array, least_px: int = MIN_OUTLINE_PX) -> list[Array]:
+    """The (n, 1, 2) points round each connected piece, the longest first."""
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return sorted((outline for outline in outlines if len(outline) >= least_px), key=len, reverse=True)[:MAX_BLOBS]
 
 
 def _without_shadow(outline: Array, foreground: Foreground) -> Array:
@@ -70,10 +65,3 @@ def _split_pair(outline: Array) -> tuple[Array, ...]:
         return (outline,)
     columns = outline[:, 0, 0]
     return outline[columns < x + cut], outline[columns > x + cut]
-
-
-def fill(shape: tuple[int, ...], blobs: list[Blob], margin_px: int) -> Array:
-    """A mask of these blobs and a margin round them."""
-    mask = np.zeros(shape, np.uint8)
-    cv2.drawContours(mask, [blob.outline for blob in blobs], -1, (255,), cv2.FILLED)
-    return cv2.dilate(mask, np.ones((2 * margin_px + 1,) * 2, np.uint8))

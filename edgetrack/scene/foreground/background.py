@@ -3,23 +3,23 @@
 import cv2
 import numpy as np
 
-from edgetrack.picture import NEUTRAL_CHROMA, Array
-from edgetrack.scene.subtraction.lighting import SATURATED_LUMA, Relighting
+from edgetrack.picture import Array
+from edgetrack.scene.foreground.lighting import SATURATED_LUMA, Relighting
 from edgetrack.scene.view import View, cells, edges, log_luma, softened
 
 MEAN_MEMORY_S = 6.0
-CHANGED_MEMORY_S = 25.0  # for foreground that no object claims
+CHANGED_MEMORY_S = 25.0  # for foreground that no object claims and that never keeps still
 BESIDE_OBJECT_MEMORY_S = 90.0  # for what shows of the background inside an object's box
 LIGHT_MEMORY_S = 600.0
 NOISE_MEMORY_S = 12.0
 YOUNG_MEMORY_SHARE = 0.3  # of the model's age: its first lessons, spoilt by whoever was in view, soon fade
 MAX_RATE = 0.4
 NOISE_SDS = 3.5  # a change must stand this far out of a pixel's own flicker
-FIRST_NOISE_SD = 2.0
+FIRST_NOISE_SD = 1.5
 SENSOR_SPREAD = 4.0  # variance up to this many times that of the calm parts may be the sensor's
 LUMA_FLOOR = 5.0  # grey levels, plus this share of the pixel's brightness:
 LUMA_FLOOR_SHARE = 0.06
-DIM_LUMA = 100  # below this mean, the floor for softened luma sinks with the light, as every difference does
+FAINT_FLOOR_SHARE = 0.4  # of that floor, for softened luma that is on the move
 CHROMA_FLOOR = 9.0
 EDGE_SLACK = 0.1  # of the local contrast, for focus and compression
 SHAKEN_EDGE_SLACK = 0.3
@@ -100,13 +100,14 @@ class Background:
         self._refresh_mean()
 
     def as_view(self) -> View:
-        return View(self.luma, *(cv2.convertScaleAbs(plane, beta=NEUTRAL_CHROMA) for plane in self.chroma))
+        return View.of_centred(self._mean)
 
     def _mean_cells(self) -> Array:
         return np.stack([cells(plane) for plane in self._mean])
 
     def _refresh_mean(self) -> None:
         self.luma: Array = cv2.convertScaleAbs(self._mean[0])
+        self.mean_luma = cv2.mean(self.luma)[0]
         self.soft_luma = softened(self.luma)
         self.chroma: Array = self._mean[1:]  # centred on 0
         self.log_luma = log_luma(self.luma)
@@ -121,9 +122,9 @@ class Background:
             self.luma, LUMA_FLOOR_SHARE * strict, edges(self.luma), self._edge_slack * strict, LUMA_FLOOR * strict
         )
         self.luma_limit: Array = cv2.add(self.luma_noise, self.luma_floor)
-        relief = LUMA_FLOOR * max(1 - cv2.mean(self.luma)[0] / DIM_LUMA, 0)
-        self.soft_limit: Array = cv2.addWeighted(
-            soft_sd, NOISE_SDS * strict, self.luma_floor, 1, -relief * strict, dtype=cv2.CV_8U
+        self.soft_limit: Array = cv2.addWeighted(soft_sd, NOISE_SDS * strict, self.luma_floor, 0.8, 0, dtype=cv2.CV_8U)
+        self.faint_limit: Array = cv2.addWeighted(
+            soft_sd, NOISE_SDS * strict, self.luma_floor, FAINT_FLOOR_SHARE, 0, dtype=cv2.CV_8U
         )
         self.chroma_limit: Array = cv2.convertScaleAbs(chroma_sd, alpha=NOISE_SDS * strict, beta=CHROMA_FLOOR * strict)
 

@@ -15,6 +15,8 @@ MIN_TILE_TEXTURE = 1.0  # steps of the log table
 MIN_TILES = 4
 SAME_TILE_AGREEMENT = 0.35
 MOVED_TILE_SHARE = 0.7
+SMEAR_SHARE = 0.08  # of the picture's height
+SMEAR_STEP_SHARE, MIN_ROW_STEP = 0.2, 0.5  # of the background's mean step from row to row; grey levels
 
 
 def _contrast(luma: Array) -> tuple[float, float]:
@@ -48,3 +50,10 @@ def is_another_scene(luma: Array, background: Array, unreliable: Array) -> bool:
     telling = (open_share > 0.5) & (texture > MIN_TILE_TEXTURE)
     lost = np.abs(agreement) < SAME_TILE_AGREEMENT * texture
     return bool(telling.sum() >= MIN_TILES and (lost & telling).sum() >= MOVED_TILE_SHARE * telling.sum())
+
+
+def is_smeared(luma: Array, background: Array) -> bool:
+    """Whether the lowest rows repeat one another where the background's do not, as after lost packets."""
+    rows = round(SMEAR_SHARE * len(luma))
+    seen, expected = (cv2.norm(plane[-rows:], plane[-rows - 1 : -1], cv2.NORM_L1) for plane in (luma, background))
+    return expected > MIN_ROW_STEP * luma[-rows:].size and seen < SMEAR_STEP_SHARE * expected

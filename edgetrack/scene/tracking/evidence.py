@@ -1,0 +1,138 @@
+"""Whether a track is real: each look adds its log-odds to one score, as in a sequential test.
+
+The log-odds of a look come from its cues, through weights that `scripts/fit_evidence.py` fits.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import NamedTuple
+
+import numpy as np
+
+from edgetrack.geometry import Box
+from edgetrack.picture import Array
+from edgetrack.scene.foreground.cues import BlobCues, measure_cues
+from edgetrack.scene.observation import Observation, Subtraction
+from edgetrack.scene.tracking.appearance import LookCues
+from edgetrack.scene.tracking.track import Track
+from edgetrack.scene.tracking.trajectory import PathCues
+
+CONFIRM_SCORE, END_SCORE = 4.0, -2.0
+MIN_SCORE, MAX_SCORE = -3.0, 11.0
+BIAS = 0.7  # against each look, since an empty scene is far more common than it is in labelled clips
+IN_PLACE_BIAS, TRAVELLED_SIZES, MATURE_S = 1.5, 0.4, 40.0
+PROVEN_BIAS, UNPROVEN_BIAS = (
+    1.5,
+    1.0,
+)  # for an object that came from elsewhere; against one that did not, and lies still
+COMPANY_BIAS = 1.0  # where someone is walking about already, another is likelier, and a mistake costs less
+PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again
+MOTIONLESS = -0.1
+MAX_LOG_ODDS = 3.0  # of one look
+LOOK_S = 0.2  # looks that follow one another sooner say much the same, and count for less
+LOOK_WEIGHTS = (0.5, 2.0)
+NEUTRAL_SCORE, DETECTION_WEIGHT = 0.25, 2.0
+NAMED_BIAS = 1.5  # for a look at something that the detector has named a person or an animal
+UNSEEN_PER_S = 1.0  # what a tentative track loses while there is no sign of it
+
+
+class SceneCues(NamedTuple):
+    activity_here: float
+    activity_overall: float
+    clutter: float  # the other blobs that belong to no object
+    outweighed: float  # their area, over its own
+    light_step: float
+
+
+CUE_NAMES = BlobCues._fields + PathCues._fields + LookCues._fields + SceneCues._fields
+
+MOTIONLESS_PATH = PathCues(*[0.0] * len(PathCues._fields))
+
+
+class EvidenceModel(NamedTuple):
+    """A weighted sum of the cues, and of a few hidden units that let one cue's worth depend on others."""
+
+    direct: Array
+    hidden: Array  # a row for each unit
+    hidden_bias: Array
+    output: Array
+    bias: Array
+
+    @classmethod
+    def read(cls, file: Traversable) -> "EvidenceModel":
+        stored = json.loads(file.read_text())
+        return cls(*(np.array(stored[name]) for name in cls._fields))
+
+    def log_odds(self, cues: Array) -> Array:
+        return cues @ self.direct + np.tanh(cues @ self.hidden.T + self.hidden_bias) @ self.output + self.bias
+
+
+MODEL = EvidenceModel.read(files(__package__) / "evidence.json")
+
+
+def gather_cues(
+    track: Track, box: Box, observation: Observation, subtraction: Subtraction, clutter: Sequence[float]
+) -> Array | None:
+    """In the order of `CUE_NAMES`; None if the box holds no foreground."""
+    if (blob := measure_cues(subtraction.foreground, box)) is None:
+        return None
+    scene = SceneCues(
+        math.sqrt(subtraction.activity.at(box)),
+        math.sqrt(subtraction.activity.overall),
+        math.log1p(len(clutter)),
+        math.log1p(sum(clutter) / math.exp(blob.area)),
+        math.sqrt(min(subtraction.light_step, 0.3)),
+    )
+    look = track.appearance.compare_with_last(subtraction.foreground.log_luma, box)
+    # What lies still is judged on its looks alone, or any stain that a track ends on would inherit its travels.
+    path = track.path.cues(observation.framing) if track.path.stirred_t == track.t else MOTIONLESS_PATH
+    return np.array(blob + path + look + scene)
+
+
+def weigh_cues(cues: Array, track: Track, background_age_s: float, *, has_company: bool) -> float:
+    """The log-odds of one look, with the prior that the track's past gives it."""
+    log_odds, path = float(MODEL.log_odds(cues)), track.path
+    stirs = path.stirred_t == track.t
+    if track.votes.label in ("person", "animal") and not track.votes.misses:
+        log_odds += NAMED_BIAS
+    if track.is_confirmed:
+        if not track.is_proven:
+            return log_odds if stirs else log_odds - UNPROVEN_BIAS
+        rests = not stirs and track.t - path.moved_t > PROBATION_S
+        return max(log_odds + PROVEN_BIAS, 0) if rests else log_odds + PROVEN_BIAS
+    if track.id:
+        return log_odds
+    # Whoever is not in view at the start has to come in, so later on movement in one place is less likely anyone.
+    in_place = max(1 - path.travel / TRAVELLED_SIZES, 0)
+    log_odds -= BIAS + IN_PLACE_BIAS * in_place * min(background_age_s / MATURE_S, 1)
+    log_odds += COMPANY_BIAS * has_company
+    return log_odds if stirs else min(log_odds, MOTIONLESS)
+
+
+def is_in_doubt(track: Track) -> bool:
+    """Whether every look at it counts: it is not certain, or it has only just come to rest."""
+    return track.score < MAX_SCORE or (track.is_still and track.t - track.path.moved_t < PROBATION_S)
+
+
+def add_evidence(track: Track, log_odds: float, seconds: float) -> None:
+    """`seconds` have passed since the last look."""
+    _add(track, min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS), seconds)
+
+
+def add_detection(track: Track, score: float, seconds: float) -> None:
+    """A detector's sighting, or a caller's. A low score is never held against a track."""
+    odds = (score + 1e-3) / (1 - score + 1e-3) * (1 - NEUTRAL_SCORE) / NEUTRAL_SCORE
+    _add(track, max(DETECTION_WEIGHT * math.log(odds), 0), seconds)
+
+
+def fade(track: Track, seconds: float) -> None:
+    """What is said for a tentative track wears off while there is no sign of it."""
+    track.score = max(track.score - UNSEEN_PER_S * seconds, min(track.score, 0))
+
+
+def _add(track: Track, log_odds: float, seconds: float) -> None:
+    weight = min(max(seconds / LOOK_S, LOOK_WEIGHTS[0]), LOOK_WEIGHTS[1])
+    track.score = min(max(track.score + weight * log_odds, MIN_SCORE), MAX_SCORE)

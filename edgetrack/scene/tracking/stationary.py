@@ -1,0 +1,58 @@
+"""Objects at rest: the proof that one is still there, and how long it may show no movement."""
+
+import math
+
+from edgetrack.scene.observation import Observation, Subtraction
+from edgetrack.scene.tracking.evidence import CONFIRM_SCORE
+from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
+from edgetrack.scene.view import count, region
+
+MIN_CHANGED_SHARE = 0.15  # of its box
+MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
+RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
+# What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
+DOUBTFUL_REST_S = 20.0
+FURNITURE_ACTIVE_S, REST_PER_ACTIVE_S = 3.0, 20.0  # and longer for each second that it stirred more than those do
+VANISHED_MISSES, VANISHED_REST_S = 3, 6.0  # or only this long, if the detector knew it and now sees nothing
+NAMED_S = 60.0  # how long the detector's word for it holds
+
+
+def hold_by_filter(track: Track, observation: Observation, subtraction: Subtraction) -> bool:
+    """Whether a filter proves that an object with little or no foreground is still there. If so, it places it.
+
+    A filter is sure of the bare background too, if that is what it learned. So either the picture differs from the
+    background there, or the object never came from anywhere, and the background has it in it.
+    """
+    path = track.path
+    shows = count(subtraction.foreground.changed[region(track.box)]) >= MIN_CHANGED_SHARE * track.box.area
+    is_resident = (
+        not path.has_arrived
+        and track.t - path.born_t > RESIDENT_S
+        and track.score >= CONFIRM_SCORE
+        and subtraction.share_absorbed(track.box, path.born_t) < MAX_GHOST_SHARE
+    )
+    if not shows and not is_resident:
+        return False
+    box = track.box if path.has_arrived or track.is_still else path.last_box
+    estimate = track.appearance.cascade.locate(observation.picture, observation.framing, box, ("kcf", "mosse"))
+    if estimate is None:
+        return False
+    if path.has_arrived and not track.is_still:
+        track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
+    else:
+        track.stop(box)
+        track.seen_t, track.placed_by = track.t, estimate.tracker
+    return True
+
+
+def longest_rest_s(track: Track, still_timeout: float) -> float:
+    path, votes = track.path, track.votes
+    if votes.label in ("person", "animal") and track.t - votes.named_t < NAMED_S and votes.misses < VANISHED_MISSES:
+        return math.inf if track.is_proven else still_timeout
+    if track.is_proven:
+        return still_timeout
+    if not path.has_arrived:
+        rest_s = DOUBTFUL_REST_S + REST_PER_ACTIVE_S * max(path.active_s - FURNITURE_ACTIVE_S, 0)
+    else:
+        rest_s = VANISHED_REST_S if votes.label and votes.misses >= VANISHED_MISSES else DOUBTFUL_REST_S
+    return min(rest_s, still_timeout)

@@ -1,0 +1,94 @@
+"""Many objects at once. Sightings go in; objects, and the regions that the background must respect, come out."""
+
+import math
+from collections.abc import Sequence
+
+from edgetrack.events import TrackedObject
+from edgetrack.picture import Picture
+from edgetrack.scene.observation import Observation, Regions
+from edgetrack.scene.rules import PlaceRules
+from edgetrack.scene.tracking.blob_update import BlobUpdate
+from edgetrack.scene.tracking.detection_update import DetectionUpdate
+from edgetrack.scene.tracking.lifecycle import Lifecycle
+from edgetrack.scene.tracking.parking import find_departures, update_parked
+from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track, TrackState
+from edgetrack.scene.view import Framing
+from edgetrack.settings.detection import Detection
+from edgetrack.sighting import Sighting
+
+CONFIDENCE_SCALE = 3.0  # the score for each factor of e in the odds that are shown as `confidence`
+
+
+class MultiTracker:
+    """Boxes in are in pixels of the view."""
+
+    def __init__(self, settings: Detection, rules: PlaceRules) -> None:
+        self.lifecycle = Lifecycle(settings, rules)
+
+    def carry(self, picture: Picture, framing: Framing, t: float, *, give_up: bool = True) -> bool:
+        """Move the objects by their own trackers. False if one that is alone cannot be; `give_up` stops at that."""
+        carried = True
+        for track in self.lifecycle.active:
+            if not track.is_confirmed:
+                continue
+            track.predict(t)
+            if track.is_still:
+                track.seen_t = t
+                continue
+            # MOSSE and CamShift are easily fooled where objects meet.
+            in_group = track.path.is_in_group
+            stages = () if track.state is TrackState.OCCLUDED else ("kcf",) if in_group else None
+            if estimate := track.appearance.cascade.locate(picture, framing, track.box, stages):
+                track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
+                continue
+            track.placed_by = "predicted"
+            carried &= in_group or track.state is TrackState.OCCLUDED
+            if give_up and not carried:
+                break
+        return carried
+
+    def take_blobs(self, observation: Observation, blobs: Sequence[Sighting]) -> None:
+        assert observation.subtraction
+        BlobUpdate(self.lifecycle, observation, observation.subtraction).apply(blobs)
+
+    def take_detections(
+        self, observation: Observation, sightings: Sequence[Sighting], examined: Sequence[Track]
+    ) -> None:
+        DetectionUpdate(self.lifecycle, observation).apply(sightings, [t for t in examined if not t.is_parked])
+        if observation.subtraction:
+            update_parked(self.lifecycle, observation, sightings, examined)
+
+    def conclude(self, framing: Framing, t: float) -> Regions:
+        """Confirm and end tracks, once all of a frame's sightings are in."""
+        absorbed = self.lifecycle.advance(t, framing)
+        find_departures(self.lifecycle)
+        active = self.lifecycle.active
+        claimed = [track for track in active if track.is_confirmed or (track.score > 0 and track.seen_t == t)]
+        return Regions(
+            [track.box.joined(track.path.last_box) for track in claimed],
+            [track.box for track in claimed if track.is_confirmed and track.is_proven],
+            [track.box for track in absorbed],
+        )
+
+    def objects(self, framing: Framing) -> tuple[TrackedObject, ...]:
+        return tuple(_describe(track, framing) for track in self.lifecycle.confirmed)
+
+
+def _describe(track: Track, framing: Framing) -> TrackedObject:
+    (sx, sy), (columns, rows), votes = framing.scale, framing.size, track.votes
+    vx, vy = (0.0, 0.0) if track.is_still else (track.kalman.vx * sx, track.kalman.vy * sy)
+    box = track.box if framing.visible_share(track.box) else track.path.last_box
+    return TrackedObject(
+        track.id,
+        framing.to_picture(box).clipped(columns * sx, rows * sy),
+        1 / (1 + math.exp(-track.score / CONFIDENCE_SCALE)) / (1 + track.t - track.seen_t),
+        vx,
+        vy,
+        track.is_still,
+        track.placed_by,
+        framing.to_picture(track.path.origin),
+        votes.label,
+        votes.score,
+        votes.detail,
+        track.is_parked,
+    )
