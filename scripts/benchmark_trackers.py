@@ -3,6 +3,7 @@
 
     benchmark_trackers.py CLIPS                          all of edgetrack's trackers
     benchmark_trackers.py CLIPS auto opencv:CSRT         beside OpenCV's, which need its contrib build
+    benchmark_trackers.py CLIPS auto --variant turning   on the same clips, made harder
 
 CLIPS holds a folder for each clip. A clip is `video.*` or images (in `img/`, if that exists), and a line for each
 frame in `groundtruth_rect.txt` (OTB's: x, y, w, h from 1) or `groundtruth.txt` (from 0, or a polygon's corners).
@@ -38,6 +39,13 @@ IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp"}
 HIT_OVERLAP = 0.25
 PRECISE_PX = 20
 
+VARIANTS = ("fast", "turning", "stretching", "faint")
+VARIANT_FRAMES = 100
+FAST_STRIDE = 3
+TURN_DEGREES = 4  # a frame
+STRETCH, STRETCH_FRAMES = 1.4, 80  # the most that one side grows and the other shrinks; the period
+FAINT_SIDE_PX, FAINT_CONTRAST, FAINT_NOISE = 15, 0.3, 3
+
 
 def truth_files(folder: Path) -> list[Path]:
     return [folder / name for name in FIRST_PIXEL if (folder / name).is_file()]
@@ -63,6 +71,34 @@ def read_clip(folder: Path) -> tuple[list[Array], Array]:
             f"it has {len(frames)} frames and {len(truth)} boxes: give one box for each of 2 or more frames"
         )
     return frames, truth
+
+
+def make_harder(variant: str, frames: list[Array], truth: Array) -> tuple[list[Array], Array]:
+    """Part of a clip, from a labelled frame in its second half: sped up, turning, stretching, or small and faint."""
+    labelled = np.flatnonzero(truth[:, 2] > 0)
+    start = labelled[len(labelled) // 2]
+    chosen = np.arange(start, len(frames), FAST_STRIDE if variant == "fast" else 1)[:VARIANT_FRAMES]
+    random, images, boxes = np.random.default_rng(0), [], []
+    box = first = Box(*truth[start])
+    for count, index in enumerate(chosen):
+        image, is_labelled = frames[index], truth[index, 2] > 0
+        box = Box(*truth[index]) if is_labelled else box
+        warp, size = np.eye(2, 3), image.shape[1::-1]
+        if variant == "turning":
+            warp = cv2.getRotationMatrix2D(box.centre, TURN_DEGREES * count, 1)
+        elif variant == "stretching":
+            factors = STRETCH ** (np.array([1, -1]) * np.sin(2 * np.pi * count / STRETCH_FRAMES))
+            warp = np.c_[np.diag(factors), (1 - factors) * box.centre]
+        if variant == "faint":
+            zoom = min(FAINT_SIDE_PX / first.area**0.5, 1)
+            warp, image = warp * zoom, cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+            image = cv2.convertScaleAbs(image * FAINT_CONTRAST + random.normal(64, FAINT_NOISE, (*image.shape[:2], 1)))
+        else:
+            image = cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE)
+        sides = np.hypot(*(warp[:, :2] * (box.w, box.h)).T)  # of the box round the target's ellipse
+        images.append(image)
+        boxes.append(Box.around(*warp @ (*box.centre, 1), *sides) if is_labelled else truth[index])
+    return images, np.array(boxes)
 
 
 def make_tracker(contender: str) -> Any:
@@ -137,6 +173,7 @@ def main() -> None:
     parser.add_argument("clips", type=Path)
     parser.add_argument("contenders", nargs="*", default=TRACKER_NAMES)
     parser.add_argument("--only", default="", help="comma-separated parts of clips' names")
+    parser.add_argument("--variant", choices=VARIANTS, help=f"{VARIANT_FRAMES} frames of each clip, made harder")
     parser.add_argument("--json", action="store_true", help="print only the means over all clips, as JSON")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw accuracy against cost; needs matplotlib")
     args = parser.parse_args()
@@ -149,6 +186,8 @@ def main() -> None:
     for folder in tqdm(folders, unit="clip", disable=None, leave=False):
         try:
             clip = read_clip(folder)
+            if args.variant:
+                clip = make_harder(args.variant, *clip)
             for contender, figures in runs.items():
                 figures.append(measure(contender, *clip))
         except (ValueError, av.FFmpegError) as error:

@@ -26,7 +26,7 @@ _RECIPES = {
     "csrt": _Recipe("csrt.Csrt", probes=3),
     "mil": _Recipe("mil.Mil", probes=0, options=("seed",)),
     "tld": _Recipe("tld.ShortTerm", probes=2, pursuit="tld.LongTermPursuit"),
-    "auto": _Recipe("cascade.Cascade", probes=1, pursuit="tld.LongTermPursuit"),
+    "auto": _Recipe("deformable.Deformable", probes=1, pursuit="tld.LongTermPursuit"),
 }
 TRACKER_NAMES = tuple(_RECIPES)
 

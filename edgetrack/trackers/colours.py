@@ -41,6 +41,12 @@ def _sliding_mean(side: int, zoom: int, length: int) -> Array:
     return coverage(side, length, np.arange(side * zoom)[:, None] / zoom - side / 2) / length
 
 
+def box_means(values: Array, w: int, h: int, zoom: int) -> Array:
+    """The mean of a square patch under a box at each shift, less its mean overall, laid out as a filter's response."""
+    side = len(values)
+    return _sliding_mean(side, zoom, h).dot(values - cv2.mean(values)[0]).dot(_sliding_mean(side, zoom, w).T)
+
+
 @lru_cache(maxsize=64)
 def box_mask(side: int, w: float, h: float) -> Array:
     """How much of each pixel of a square patch lies in a central box."""
@@ -73,6 +79,4 @@ class ColourModel:
 
     def response(self, bins: Array, w: int, h: int, zoom: int) -> Array:
         """By how much a box at each shift is more the target's colour than the patch is (as in Staple)."""
-        likelihood = self.likelihoods.take(bins)
-        likelihood -= cv2.mean(likelihood)[0]
-        return _sliding_mean(len(bins), zoom, h).dot(likelihood).dot(_sliding_mean(len(bins), zoom, w).T)
+        return box_means(self.likelihoods.take(bins), w, h, zoom)

@@ -14,5 +14,9 @@ class Confidence:
     def of(self, quality: float) -> float:
         return min(max(SURE * quality / (self._usual * self._sure_share), 0.0), 1.0)
 
+    def share_of_usual(self, quality: float) -> float:
+        """0..1."""
+        return min(max(quality / self._usual, 0.0), 1.0)
+
     def learn(self, quality: float) -> None:
         self._usual = max(self._usual + USUAL_RATE * (quality - self._usual), self._least_usual)

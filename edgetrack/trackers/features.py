@@ -69,10 +69,15 @@ def cell_features(picture: Picture, box: Box, cells: Size) -> tuple[Array, Array
     """
     edges = gradient_histograms(picture.grey(box, (cells[0] * CELL_PX, cells[1] * CELL_PX)))
     colour = picture.colour(box, cells)
-    channels = np.concatenate([edges, colour.transpose(2, 0, 1) * _TONE_WEIGHTS])
+    return centred(edges, colour.transpose(2, 0, 1) * _TONE_WEIGHTS), colour
+
+
+def centred(*stacks: Array) -> Array:
+    """All their channels in one stack, each less its mean."""
+    channels = np.concatenate(stacks)
     flat = channels.reshape(len(channels), -1)
     flat -= cv2.reduce(flat, 1, cv2.REDUCE_AVG)
-    return channels, colour
+    return channels
 
 
 @cache

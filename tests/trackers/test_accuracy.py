@@ -13,6 +13,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 
 from edgetrack.trackers import TRACKER_NAMES
@@ -42,6 +43,13 @@ def test_accuracy_holds_to_the_baseline(name, clips):
         if not shortfalls:
             break
     assert not shortfalls, f"the baseline is {baseline}"
+
+
+@pytest.mark.parametrize("variant", benchmark.VARIANTS)
+def test_auto_holds_a_target_in_each_harder_variant(variant):
+    scenery, boxes = Scenery(), [START.moved(step, step / 3) for step in range(160)]
+    clip = benchmark.make_harder(variant, [scenery.picture(box) for box in boxes], np.array(boxes))
+    assert benchmark.measure("auto", *clip)["auc"] > 0.75
 
 
 def test_the_benchmark_reads_an_otb_folder_and_names_a_bad_one(tmp_path):

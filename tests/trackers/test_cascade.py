@@ -3,7 +3,7 @@
 import cv2
 import pytest
 
-from edgetrack import Box, Picture, create_tracker
+from edgetrack import Box, Picture
 from edgetrack.trackers.cascade import STAGES, Cascade
 from tests.trackers.scenery import START, Scenery
 
@@ -78,13 +78,3 @@ def test_it_follows_the_size_and_shape_that_it_is_given(careful):
 def test_an_unknown_stage_is_refused():
     with pytest.raises(ValueError, match="unknown cascade stage 'csrt'"):
         trained(Scenery(), ["csrt"])
-
-
-def test_auto_shares_the_work_between_mosse_and_kcf():
-    scenery, tracker = Scenery(), create_tracker("auto")
-    tracker.init(scenery.picture(START), START)
-    names = set()
-    for step in range(10):
-        tracker.update(scenery.picture(START.moved(step, 0)))
-        names.add(tracker.estimate.tracker)
-    assert names == {"mosse", "kcf"}
