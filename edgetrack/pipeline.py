@@ -56,7 +56,6 @@ class Pipeline:
         detection = detection or Detection()
         self._places = Places(shapes or Shapes(), totals or {}, detection, LABELS if detector else ())
         self._parking = Parking(parked)
-        self._detector = detector
         self._watcher = Watcher(
             detection, self._places, was_occupied=was_occupied, detector=detector, parked=self._parking.boxes
         )
@@ -70,6 +69,10 @@ class Pipeline:
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)  # two pipelines that shared their tracks would spoil each other's
+
+    def prime(self, pictures: Iterable[Picture]) -> None:
+        """Before the first `step`: learn the background from 9 to 25 pictures spread over a recording."""
+        self._watcher.prime(pictures)
 
     def step(self, frame: Frame, sightings: Iterable[Sighting] | None = None) -> Step:
         """Take in a frame. `sightings` are what a detector of your own saw in it: empty if nothing, None if not run.
@@ -106,15 +109,8 @@ class Pipeline:
                     raise InputError(f"sensitivity must be from 0 to {MAX_SENSITIVITY}, not {value}")
                 self._watcher.sensitivity = value
             case commands.SetDetection(detection):
-                events = self._start_over("stopped")
+                self._watcher.configure(detection)
                 self._places.set_detection(detection)
-                self._watcher = Watcher(
-                    detection,
-                    self._places,
-                    was_occupied=bool(events),
-                    detector=self._detector,
-                    parked=self.state.parked,
-                )
             case commands.Relearn():
                 events = self._start_over("stopped")
             case commands.Track():

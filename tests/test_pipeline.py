@@ -19,7 +19,8 @@ from edgetrack.scene.watcher import Watcher
 from edgetrack.settings.detection import Detection
 from edgetrack.settings.shapes import Shapes
 from tests.detector.networks import write_yolox
-from tests.scene.stage import BLUE, RED, Actor, Stage, between, person, warped
+from scripts.lib.sprites import BLUE, RED, Actor, between, person, warped
+from tests.scene.stage import Stage
 
 WALKER = Actor(person(RED), [(4, -30, 110), (10, 330, 110)])  # fully in view from 4.5 s
 SITTER = Actor(person(RED), [(3, -35, 110), (6, 150, 110)])
@@ -195,6 +196,22 @@ def test_new_detection_settings_and_totals_take_effect(tell):
     pipeline.apply(commands.SetTotals({"gate": LineTotals(3, 1, 2), "gone": LineTotals(1, 1, 0)}))
     assert tell(pipeline, thing(200, "animal")) == []
     assert (pipeline.state.sensitivity, pipeline.state.lines) == (70, {"gate": (3, 1, 2)})
+
+
+def test_new_detection_settings_keep_whoever_is_tracked():
+    run = Stage([SITTER]).play(12, commands=[(9, commands.SetDetection(Detection(still_timeout=600)))])
+    assert (run.story, run.occupied[-2:]) == ("+1", [False, True])
+
+
+def test_a_callers_boxes_are_tracked_and_counted_once_though_they_are_named_late():
+    only = {"labels": ["person"]}
+    shapes = Shapes(zones={"right": {"points": RIGHT_HALF, **only}}, lines={"gate": {"points": GATE, **only}})
+    pipeline, events = Pipeline(None, shapes), []
+    for index in range(50):
+        seen = [Sighting((20 + 5 * index, 100, 40, 80), 0.9, "person" if index > 35 else None)]
+        events += pipeline.step(Frame(BLACK, index, index / 10), seen).events
+    told = [event["type"] for event in events if "id" in event and event["type"] != "box"]
+    assert told == ["found", "identified", "enter", "cross"]
 
 
 def test_pausing_a_blind_camera_does_not_make_it_ok():
