@@ -18,8 +18,8 @@ from edgetrack.scene.report import Report
 from edgetrack.scene.watcher import Watcher
 from edgetrack.settings.detection import Detection
 from edgetrack.settings.shapes import Shapes
-from tests.detector.networks import write_yolox
 from scripts.lib.sprites import BLUE, RED, Actor, between, person, warped
+from tests.detector.networks import write_yolox
 from tests.scene.stage import Stage
 
 WALKER = Actor(person(RED), [(4, -30, 110), (10, 330, 110)])  # fully in view from 4.5 s
