@@ -176,6 +176,15 @@ def test_the_parts_start_on_keyframes_hold_all_activity_and_never_overlap(ends, 
     assert {f for first, last in spans for f in range(max(first - margin, 0), last + margin + 1)} <= set(frames)
 
 
+@pytest.mark.parametrize("name", ["v.mp4", "v.h264"])  # the second does not say how long it is
+def test_reading_twice_finds_a_subject_that_is_there_from_the_start_sooner(cli, tmp_path, name):
+    film(tmp_path / name, [0.2 + step * 0.012 for step in range(3 * FPS)])
+    once, twice = (events_of(cli("replay", name, *flags), "found") for flags in ([], ["--read-twice"]))
+    assert len(twice) == 1
+    assert twice[0]["t"] < min([1.0, *(found["t"] for found in once)])
+    assert twice[0]["h"] == pytest.approx(PERSON[1], rel=0.2)
+
+
 def test_set_takes_numbers_text_and_lists_and_wins_over_the_config_and_variables(cli, visit, tmp_path):
     (tmp_path / "c.toml").write_text("[lines.gate]\npoints=[[0,0.01],[1,0.01]]")
     changes = ["--set", GATE, "--set", "lines.gate.anchor=centre", "--set", "detection.min_size=0.002"]

@@ -26,6 +26,7 @@ def register(commands: Subcommands) -> None:
     add = parser.add_argument
     about = "change a setting, as in detection.sensitivity=70; may be repeated"
     add("--set", type=_setting, action="append", default=[], metavar="KEY=VALUE", help=about)
+    add("--read-twice", action="store_true", help="learn the background first, for a subject there from the start")
     add("--fps", type=positive, metavar="N", help="the frame rate, in place of the video's own")
     add("--jobs", type=_jobs, metavar="N", help="how many cores to use (default: all)")
 
@@ -54,8 +55,8 @@ def _replay(arguments: argparse.Namespace) -> int:
         raise InputError("--tracker follows one given target, so it needs --box X,Y,W,H too")
     if arguments.foreground and not arguments.output:
         raise InputError("--foreground is shown in the drawn video, so it needs --output FILE.mp4 too")
-    if arguments.box and arguments.foreground:
-        raise InputError("--box learns no background, so it does not go with --foreground")
+    if arguments.box and (arguments.foreground or arguments.read_twice):
+        raise InputError("--box learns no background, so it goes with neither --foreground nor --read-twice")
     if arguments.format == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})

@@ -65,6 +65,8 @@ def _check(options: Options, recordings: Sequence[Recording]) -> None:
     for recording in recordings:
         if options.cut and (recording.path.is_dir() or recording.path.is_fifo()):
             raise InputError(f"--cut needs a video file, which {recording.path} is not")
+        if options.read_twice and recording.path.is_fifo():
+            raise InputError(f"{recording.path} is a pipe, and cannot be read twice")
     if output := options.output:
         is_many = recordings[0].is_one_of_many
         if is_many and output.suffix.lower() in VIDEO_SUFFIXES:

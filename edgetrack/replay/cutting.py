@@ -20,13 +20,13 @@ FALLBACK_SUFFIXES = (".mkv", ".mov")  # where FFmpeg cannot write the same again
 
 def cut(recording: Recording, spans: Sequence[Span], fps: float, folder: Path) -> int:
     """Returns how many files it wrote. Each is named for the time in the recording at which it starts."""
-    with _open(recording) as source:
+    with recording.open_container() as source:
         keyframes = [
             number for number, packet in _packets(source) if packet.is_keyframe and _is_picture(packet, source)
         ]
     parts = widened(spans, keyframes or [0], math.ceil(MARGIN_S * fps))
     started_at = recording.started_at()
-    with _open(recording) as source:
+    with recording.open_container() as source:
         suffixes = (recording.path.suffix, *FALLBACK_SUFFIXES)
         suffix = next((suffix for suffix in suffixes if _can_hold(suffix, source)), FALLBACK_SUFFIXES[0])
         packets = _packets(source)
@@ -43,10 +43,6 @@ def cut(recording: Recording, spans: Sequence[Span], fps: float, folder: Path) -
             except (av.FFmpegError, ValueError) as error:
                 raise EdgetrackError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
     return len(parts)
-
-
-def _open(recording: Recording) -> av.container.InputContainer:
-    return av.open(f"file:{recording.path}")
 
 
 def _streams(source: av.container.InputContainer) -> list[av.VideoStream | av.AudioStream]:

@@ -18,6 +18,7 @@ class Options:
     foreground: bool
     cut: Path | None
     mqtt: bool
+    read_twice: bool
     fps: float | None
     box: Box | None
     tracker: str | None

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from edgetrack.errors import EdgetrackError, InputError
 from edgetrack.events import Event, Step
 from edgetrack.outputs.base import Output
 from edgetrack.outputs.crowd import CrowdWarning
-from edgetrack.picture import Frame
+from edgetrack.picture import Frame, Picture
 from edgetrack.pipeline import Pipeline
 from edgetrack.replay.activity import Activity
 from edgetrack.replay.console import Console
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from edgetrack.detector.network import Detector
     from edgetrack.outputs.video import DrawnVideo
 
+BACKGROUND_PICTURES = 15
+BACKGROUND_SPAN_S = 120.0  # later pictures would bring in other light than that of the start
 PROGRESS_STEP = 0.001  # of a recording
 
 
@@ -76,7 +78,27 @@ class Player:
         pipeline = Pipeline(self.settings.detection, self.settings.shapes, detector=self.detector)
         if self.options.box:
             pipeline.apply(commands.Track(self.options.box, self.options.tracker or "auto", persist=True))
+        elif self.options.read_twice:
+            pipeline.prime(self._background_pictures(recording))
         return pipeline
+
+    def _background_pictures(self, recording: Recording) -> Iterator[Picture]:
+        with self.open(recording) as camera:
+            if camera.frame_count:
+                span = min(camera.frame_count / camera.fps, BACKGROUND_SPAN_S)
+            else:
+                span = max((frame.t for frame in _sample(camera, range(int(BACKGROUND_SPAN_S)))), default=0) + 1
+        with self.open(recording) as camera:
+            times = (span * number / BACKGROUND_PICTURES for number in range(BACKGROUND_PICTURES))
+            yield from (frame.picture for frame in _sample(camera, times))
+
+
+def _sample(camera: Camera, times: Iterable[float]) -> Iterator[Frame]:
+    with suppress(CameraError):  # playing it reports the damage, once the good part is done
+        for t in times:
+            if (frame := camera.read(t)) is None:
+                return
+            yield frame
 
 
 class _Playback:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from edgetrack.cameras.images import natural_order
 from edgetrack.cameras.source import is_recording, path_of, public_name
 from edgetrack.errors import InputError
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".asf", ".wmv", ".flv", ".ogv", ".dav"),
@@ -34,13 +37,18 @@ class Recording(NamedTuple):
             raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from None
         return path
 
+    def open_container(self) -> "InputContainer":
+        import av
+
+        from edgetrack.cameras.packets import ANY_METADATA
+
+        return av.open(f"file:{self.path}", "r", **ANY_METADATA)
+
     def started_at(self) -> datetime | None:
         """The time of day of its first frame, if the file records it. One without a zone is taken as local."""
         if not self.path.is_file():
             return None
-        import av
-
-        with av.open(f"file:{self.path}") as container:
+        with self.open_container() as container:
             text = next((container.metadata[tag] for tag in START_TAGS if tag in container.metadata), "")
         try:
             start = datetime.fromisoformat(text).astimezone()
