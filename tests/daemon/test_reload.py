@@ -18,7 +18,7 @@ def test_sighup_applies_new_settings_and_keeps_whoever_is_tracked(sensor, stage,
     stage.walk_to(0.6)
     heard.wait_for("enter")
     append(config, "[zones.all]\npoints = [[0, 0], [1, 0], [1, 1], [0, 1]]\n[detection]\nsensitivity = 60\n")
-    append(config, "[web]\nenabled = true\nport = 0\n[mqtt]\nsnapshots = true\n")
+    append(config, "occupancy_hold = 3\n[web]\nenabled = true\nport = 0\n[mqtt]\nsnapshots = true\n")
     sensor.process.send_signal(signal.SIGHUP)
     heard.wait_for("zone/all/occupancy", "ON")
     heard.wait_for("sensitivity", "60")
