@@ -3,12 +3,13 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edgetrack.picture import Array, Picture
 from edgetrack.trackers.features import CELL_PX
 from edgetrack.trackers.pose import Pose
-from edgetrack.trackers.silhouette import Silhouette, widened
+from edgetrack.trackers.silhouette import Features, Silhouette, widened
 from edgetrack.trackers.spectra import blend
 
 CELLS = 12  # across the template
@@ -38,14 +39,14 @@ class View(NamedTuple):
 class Alignment:
     def __init__(self, picture: Picture, pose: Pose, silhouette: Silhouette) -> None:
         self._silhouette = silhouette
-        channels, likelihood = self._features(picture, pose)
+        channels, likelihood, _ = self._features(picture, pose)
         self._template = self._first = channels
         self._likelihood = widened(likelihood)
         self._first_aspect = pose.w / pose.h
 
     def fit(self, picture: Picture, pose: Pose, trust: float) -> tuple[Pose, View]:
         """A better pose than this nearly right one, and the view from it. `trust` is 0 to 1."""
-        channels, likelihood = self._features(picture, pose)
+        channels, likelihood, _ = self._features(picture, pose)
         aspect = pose.w / pose.h
         template = blend(self._template, self._first, FIRST_SHARE)
         changes = _changes((template + channels) * 0.5, aspect)
@@ -63,7 +64,7 @@ class Alignment:
         self._template = blend(self._template, view.channels, rate)
         self._likelihood = blend(self._likelihood, view.likelihood, rate)
 
-    def _features(self, picture: Picture, pose: Pose) -> tuple[Array, Array]:
+    def _features(self, picture: Picture, pose: Pose) -> Features:
         patch = pose.resized(CONTEXT * pose.w, CONTEXT * pose.h).patch(picture, CELLS * CELL_PX)
         return self._silhouette.features(patch, LIKELIHOOD_WEIGHT)
 
@@ -71,12 +72,12 @@ class Alignment:
         """A Gauss-Newton step over the cells of the target's colours. A last unknown takes up changes of contrast."""
         residual = template - channels
         errors = np.add.reduce(residual * residual)
-        weights = _TAPER * self._likelihood / (1 + errors * (OUTLIER_DISCOUNT / (float(errors.mean()) + 1e-9)))
+        weights = _TAPER * self._likelihood / (1 + errors * (OUTLIER_DISCOUNT / (cv2.mean(errors)[0] + 1e-9)))
         jacobian = np.concatenate([changes, template.reshape(1, -1)])
         weighted = (jacobian.reshape(-1, CELLS**2) * weights.ravel()).reshape(jacobian.shape)
         hessian = weighted @ jacobian.T
         hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + 1e-4
-        return np.linalg.solve(hessian, weighted @ residual.ravel())[:-1]
+        return cv2.solve(hessian, weighted @ residual.reshape(-1, 1))[1][:-1, 0]
 
 
 def _changes(channels: Array, aspect: float) -> Array:

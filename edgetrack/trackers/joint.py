@@ -7,7 +7,7 @@ from edgetrack.trackers.spectra import Fourier, blend, power
 
 PENALTY = 1.6  # ADMM's mu
 VARIANCE_WEIGHT = 4.8  # above 1, the filter shuns what changes from frame to frame
-FIRST_ITERATIONS = 8  # later ones start from the last solution, so one at a time is enough
+FIRST_ITERATIONS = 8  # later lessons start from the last solution, and take one
 FIRST_SHARE = 0.09  # of each lesson, taken from the first window against drift
 
 
@@ -26,18 +26,18 @@ class JointFilter:
         self._first = self._mean, self._power
         self._filter, self._multiplier = np.zeros_like(spectrum), np.zeros_like(spectrum)
         for _ in range(FIRST_ITERATIONS):
-            self.iterate(mask)
+            self._iterate(mask)
 
     def respond(self, spectrum: Array) -> Array:
         """To each shift of a window. The mean of those learned peaks at 1."""
         return self._fourier.response(np.add.reduce(spectrum * self._matcher))
 
-    def learn(self, spectrum: Array, rate: float) -> None:
-        """The filter changes only at the next `iterate`."""
+    def learn(self, spectrum: Array, rate: float, mask: Array) -> None:
         self._mean = blend(self._mean, blend(spectrum, self._first[0], FIRST_SHARE), rate)
         self._power = blend(self._power, blend(power(spectrum), self._first[1], FIRST_SHARE), rate)
+        self._iterate(mask)
 
-    def iterate(self, mask: Array) -> None:
+    def _iterate(self, mask: Array) -> None:
         mean, conjugate = self._mean, self._mean.conj()
         mean_power = (mean * conjugate).real
         freedom = 1 / (PENALTY + VARIANCE_WEIGHT * (self._power - mean_power))

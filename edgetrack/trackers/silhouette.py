@@ -1,6 +1,7 @@
 """Telling a target from its surroundings by colour alone, which holds however the target bends."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,12 @@ PIXELS_PER_CELL = 2  # of the map of likelihoods, along a side
 SURROUND_WEIGHT = 3.3  # a colour must be this much commoner in the target to be as likely its as not
 # Of Y, Cr and Cb as features. They are low, since the likelihood already says most of what colour can.
 _COLOUR_WEIGHTS = np.array([0.25, 2.9, 2.9], np.float32)[:, None, None] / 255
+
+
+class Features(NamedTuple):
+    channels: Array  # edges, colour and likelihood for each cell, each less its mean
+    likelihood: Array  # with PIXELS_PER_CELL, as is the next
+    grey: Array
 
 
 class Silhouette:
@@ -33,13 +40,16 @@ class Silhouette:
         self._likelihoods = self._target / (self._target + SURROUND_WEIGHT * self._surround + 1e-4)
         return self._likelihoods.take(bins)
 
-    def features(self, patch: Array, likelihood_weight: float) -> tuple[Array, Array]:
-        """Edges, colour and likelihood for each cell, each channel less its mean. Also the finer map of likelihoods."""
+    def features(self, patch: Array, likelihood_weight: float) -> Features:
         edges = gradient_histograms(cv2.extractChannel(patch, 0))
         small = halved(patch)
         likelihood = self._likelihoods.take(colour_bins(small))
         colour = halved(small).transpose(2, 0, 1) * _COLOUR_WEIGHTS
-        return centred(edges, colour, likelihood_weight * halved(likelihood)[None]), likelihood
+        return Features(
+            centred(edges, colour, likelihood_weight * halved(likelihood)[None]),
+            likelihood,
+            cv2.extractChannel(small, 0),
+        )
 
 
 def halved(image: Array) -> Array:
