@@ -24,7 +24,7 @@ WITH_LABELS = """if True:
     look, names = Watcher.look, {}
     def named(seen, width):
         x, _, w, h = seen.box
-        if 0.1 * width < x < 0.9 * width - w:
+        if 0.19 * width < x < 0.9 * width - w:
             names.setdefault(seen.id, "person" if h > w else "vehicle" if w > 90 else "animal")
         return seen._replace(label=names[seen.id], label_score=0.9) if seen.id in names else seen
     def look_and_name(watcher, frame, *rest):

@@ -11,7 +11,7 @@ BORDER_SHARE = 0.015  # of the diagonal; a box this near the border may be cut b
 MEMORY_S = 1.0  # of boxes, for an object's size and speed
 GROWTH = 1.2  # a box that gains more area than this factor is still coming into view
 # How long a box must stop growing before it is the object's size: when it is clear of the border, and when it is cut.
-WHOLE_STEADY_S, CUT_STEADY_S = 0.4, 1.5
+WHOLE_STEADY_S, CUT_STEADY_S = 0.8, 1.5
 LOOK_GAP_S = 0.25  # a fast object may be this long clear of the border when it is first or last seen
 UNSEEN_S = 1.0  # how long an object may be on its way in or out with too little of it in view to be tracked
 
