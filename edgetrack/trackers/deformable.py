@@ -19,9 +19,9 @@ from edgetrack.trackers.pose import Pose
 from edgetrack.trackers.silhouette import PIXELS_PER_CELL, Silhouette, squared_radii, widened
 from edgetrack.trackers.spectra import find_peak, fourier
 
-CELLS = 26  # across the window
+CELLS = 24  # across the window
 CONTEXT = 2.15  # added to the target's sides to make the window, in roots of its area
-SIGMA = 0.8  # of the wanted peak, in cells
+SIGMA = 0.75  # of the wanted peak, in cells
 TAPER = 0.5  # the power of the Hann window; a confined filter needs little
 LIKELIHOOD_WEIGHT = 0.28  # as a channel of the filter
 # Beside the filter's 1: the weights of a box's share of the target's colours, and of motion against the background.
