@@ -159,18 +159,18 @@ def test_one_that_goes_during_a_pause_has_left():
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_real_cars_are_known_from_the_start_and_only_the_one_that_drives_off_leaves(shared, mirrored):
-    """Walkers pass in front of the black car. It backs up a little at 36 s, and drives off from 63 s."""
+    """Walkers pass the black car, and traffic grazes its zone. It backs up at 36 s, and drives off from 63 s."""
 
     def image(_):
         return video.retrieve()[1][:, :: -1 if mirrored else 1]
 
     def zone(left, top, right, bottom):
         corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-        return {"points": [(1 - x if mirrored else x, y) for x, y in corners], "labels": ["vehicle"]}
+        return {"points": [(1 - x if mirrored else x, y) for x, y in corners], "labels": ["vehicle"], "min_dwell": 2}
 
     video = cv2.VideoCapture(str(shared / "footage/homes/carpark-car-leaves/video.mp4"))
     shapes = Shapes(zones={"black": zone(0.55, 0.29, 0.76, 0.5), "white": zone(0.15, 0.15, 0.4, 0.3)})
     frames = ((n / 15, image) for n in range(76 * 15) if video.grab())
     run = watch(frames, shapes, Detector(shared / "models/yolox_nano.onnx"))
     assert (visits(run, "black"), visits(run, "white")) == (["parked", "left"], ["parked"])
-    assert run.of("enter")[-1]["t"] < 3 and run.of("leave")[0]["t"] > 63
+    assert run.of("enter")[-1]["t"] < 5 and run.of("leave")[0]["t"] > 63

@@ -17,7 +17,7 @@ from edgetrack.sighting import Sighting
 MIN_SCORE = 0.3
 SAME_SHARE = 0.5  # of the smaller of two boxes
 BEGAN_ON_SHARE = 0.3  # of a track's first box
-SAME_SPOT_OVERLAP = 0.85
+SAME_SPOT_OVERLAP, SHIFTED_OVERLAP = 0.85, 0.3
 MIN_AREA_SHARE = 0.6  # a sighting that is smaller than this, beside a parked box, shows only a part of the vehicle
 CHANGED_SHARE = 0.3  # of a spot, taken into the background
 RECENT_S = 5.0  # since a spot changed, for something near it to have come from it
@@ -57,11 +57,25 @@ def update_parked(
             _end_if_gone(lifecycle, parked, observation, subtraction)
 
 
+def without_parked(lifecycle: Lifecycle, sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Sightings of parked vehicles are kept from other tracks, or one that passes close by would jump onto them."""
+    spots = [
+        parked.box
+        for parked in lifecycle.parked
+        if not any(_began_on(track, parked, SAME_SHARE) for track in lifecycle.active)  # it may be driving off
+    ]
+    return [
+        sighting
+        for sighting in sightings
+        if sighting.label != "vehicle" or all(spot.overlap(sighting.box) < SHIFTED_OVERLAP for spot in spots)
+    ]
+
+
 def find_departures(lifecycle: Lifecycle) -> None:
     """A track that began on a parked vehicle and is named one is that vehicle."""
     for parked in lifecycle.parked:
         for track in lifecycle.objects:
-            if track.votes.label == "vehicle" and _began_on(track, parked):
+            if track.votes.label == "vehicle" and _began_on(track, parked, BEGAN_ON_SHARE):
                 lifecycle.unpark(parked, track)
                 break
 
@@ -129,9 +143,9 @@ def _is_vacated(parked: Track, observation: Observation, subtraction: Subtractio
     return is_relearned or not _is_background(parked.box, subtraction)
 
 
-def _began_on(track: Track, parked: Track) -> bool:
+def _began_on(track: Track, parked: Track, share: float) -> bool:
     origin = track.path.origin
-    return origin.shared_area(parked.box) > BEGAN_ON_SHARE * origin.area
+    return origin.shared_area(parked.box) > share * origin.area
 
 
 def _is_same(one: Box, other: Box) -> bool:
