@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -22,6 +22,8 @@ MIN_WINDOW_SHARE = 0.15  # of the picture's longer side
 RESIDENT_WINDOW_SHARE = 0.6  # round something that stirs in one place, and may be a hand or a head
 MIN_OBJECT_PX = 40  # in the crop: the detector is unlikely to see anything shorter
 CUT_PX = 2
+PADDING = 114  # the grey that the models were trained to ignore
+TURNED_SHARE, UPRIGHT_MISSES, MIN_TURNED_SCORE = 0.04, 1, 0.45
 DARK_LEVEL, DARK_PERCENTILE, MAX_GAIN = 160, 99, 6.0  # a crop with no brighter highlights is stretched
 # Crops a second, and how many may be saved up: for objects, and for what has not been confirmed as one.
 OBJECT_BUDGET, TENTATIVE_BUDGET = (3.5, 24.0), (0.03, 8.0)
@@ -30,8 +32,13 @@ NEW_S, BACKOFF, NAMELESS_S = 0.25, 1.25, 8.0  # not named yet: longer with each 
 CROWDED_S = 0.2
 MOVING_S = 1.5
 STILL_S = 10.0
-MIN_TENTATIVE_SCORE, MIN_TENTATIVE_AGE_S = -1.5, 0.25
+MIN_TENTATIVE_AGE_S = 0.15
 PARKING_SCANS_S = (0.3, 1.0, 1.0, 5.0, 60.0)  # between scans of a parking area; the last repeats
+
+
+class Crop(NamedTuple):
+    window: Box  # a square, in pixels of the picture
+    turns: int  # quarter turns anticlockwise
 
 
 class Budget:
@@ -62,40 +69,55 @@ class CropScheduler:
         self._scans = {area: self._scans.get(area, (0, t)) for area in areas}
         return any(due_t <= t for _, due_t in self._scans.values())
 
+    def rescan(self) -> None:
+        self._scans = {}
+
     def has_scanned(self, areas: Sequence[Box]) -> bool:
         return all(area in self._scans and self._scans[area][0] for area in areas)
 
-    def choose(self, tracks: Sequence[Track], framing: Framing, t: float) -> Box | None:
-        """A square window, in pixels of the picture."""
+    def is_due(self, tracks: Sequence[Track], t: float) -> bool:
+        return bool(self._due(tracks, t))
+
+    def choose(self, tracks: Sequence[Track], framing: Framing, t: float) -> Crop | None:
+        if due := self._due(tracks, t):
+            track = due[0]
+            self._budgets[track.is_confirmed].spend(t)
+            track.votes.asked_t = t
+            # From straight above, someone close to the camera may be any way up.
+            is_close = track.votes.label is None and framing.share(track.box) > TURNED_SHARE
+            turns = max(track.votes.misses - UPRIGHT_MISSES + 1, 0) % 4 if is_close else 0
+            return Crop(_window(track, [other for other in tracks if other.is_confirmed], framing), turns)
+        for area, (scans, due_t) in self._scans.items():
+            if due_t <= t:
+                self._scans[area] = scans + 1, t + PARKING_SCANS_S[min(scans, len(PARKING_SCANS_S) - 1)]
+                # In turn near and far, since a car may stand out over its zone's edge or be small in it.
+                return Crop(_square(area, max(area.w, area.h) * (CONTEXT, 1.1)[scans % 2], framing), 0)
+        return None
+
+    def _due(self, tracks: Sequence[Track], t: float) -> list[Track]:
+        """The most overdue first, and objects before tentative tracks."""
         overdue = {
             track: (t - track.votes.asked_t) / _interval_s(track)
             for track in tracks
             if self._budgets[track.is_confirmed].allows(t) and _is_worth_a_look(track, t)
         }
-        due = sorted(
-            (track for track in overdue if overdue[track] >= 1), key=lambda k: (not k.is_confirmed, -overdue[k])
-        )
-        if due:
-            self._budgets[due[0].is_confirmed].spend(t)
-            due[0].votes.asked_t = t
-            return _window(due[0], [track for track in tracks if track.is_confirmed], framing)
-        for area, (scans, due_t) in self._scans.items():
-            if due_t <= t:
-                self._scans[area] = scans + 1, t + PARKING_SCANS_S[min(scans, len(PARKING_SCANS_S) - 1)]
-                # In turn near and far, since a car may stand out over its zone's edge or be small in it.
-                return _square(area, max(area.w, area.h) * (CONTEXT, 1.1)[scans % 2], framing)
-        return None
+        return sorted((k for k in overdue if overdue[k] >= 1), key=lambda k: (not k.is_confirmed, -overdue[k]))
 
-    def detect(self, picture: Picture, window: Box, framing: Framing) -> list[Sighting]:
+    def detect(self, picture: Picture, crop: Crop, framing: Framing) -> list[Sighting]:
         """With boxes in pixels of the view. What the window's edge cuts off is left out."""
-        zoom, visible = CROP_PX / window.w, window.clipped(picture.width, picture.height)
+        zoom, visible = CROP_PX / crop.window.w, crop.window.clipped(picture.width, picture.height)
         columns, rows = (min(max(round(side * zoom), 2), CROP_PX) for side in visible[2:])
-        image = np.full((CROP_PX, CROP_PX, 3), 114, np.uint8)
+        image = np.full((CROP_PX, CROP_PX, 3), PADDING, np.uint8)
         image[:rows, :columns] = _stretched(picture.excerpt(visible, (columns, rows)).bgr())
         margins = visible.x, visible.y, picture.width - visible.x - visible.w, picture.height - visible.y - visible.h
         sightings = []
-        for seen in self._detector.detect(image):
-            x, y, w, h = box = seen.box.clipped(columns, rows)
+        for seen in self._detector.detect(np.ascontiguousarray(np.rot90(image, crop.turns))):
+            if crop.turns and (seen.label != "person" or seen.score < MIN_TURNED_SCORE):
+                continue
+            box = seen.box
+            for _ in range(crop.turns):
+                box = Box(CROP_PX - box.y - box.h, box.x, box.h, box.w)
+            x, y, w, h = box = box.clipped(columns, rows)
             gaps = x, y, columns - x - w, rows - y - h
             if box.area and not any(gap < CUT_PX and margin >= 1 for gap, margin in zip(gaps, margins, strict=True)):
                 box = framing.to_view(box.scaled(1 / zoom, 1 / zoom).moved(visible.x, visible.y))
@@ -113,7 +135,7 @@ def shown_in(window: Box, tracks: Sequence[Track], framing: Framing) -> list[Tra
 def _is_worth_a_look(track: Track, t: float) -> bool:
     if track.is_confirmed:
         return track.placed_by != "predicted"
-    return track.seen_t == t and track.score > MIN_TENTATIVE_SCORE and t - track.path.born_t >= MIN_TENTATIVE_AGE_S
+    return track.path.stirred_t == t and t - track.path.born_t >= MIN_TENTATIVE_AGE_S
 
 
 def _interval_s(track: Track) -> float:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from edgetrack.geometry import Box
 from edgetrack.picture import Array, Picture
 from edgetrack.scene.foreground.activity import ActivityMap
+from edgetrack.scene.foreground.cues import correlation
 from edgetrack.scene.foreground.segmentation import Foreground
 from edgetrack.scene.view import CELL_PX, Framing, View, count, region
 
+BACKGROUND_CORRELATION = 0.7
 STIRRING_SHARE, MIN_STIRRING_PX = 0.01, 3
 
 
@@ -23,6 +25,12 @@ class Subtraction(NamedTuple):
     def share_absorbed(self, box: Box, since_t: float) -> float:
         times = self.absorbed_t[region(box.scaled(1 / CELL_PX, 1 / CELL_PX))]
         return count(times > since_t) / max(times.size, 1)
+
+    def shows_background(self, box: Box) -> bool:
+        """Whether what is in the box is part of the background, as a poster, a coat or a parked car is."""
+        where = region(box)
+        seen = self.foreground.log_luma[where]
+        return not seen.size or correlation(seen, self.foreground.background.log_luma[where]) > BACKGROUND_CORRELATION
 
     def stirs(self, box: Box) -> bool:
         """Whether anything in the box has moved since the last subtraction."""
@@ -43,4 +51,5 @@ class Regions(NamedTuple):
 
     claimed: list[Box]  # objects, and what may become one; the ghost that one drags along is still absorbed
     certain: list[Box]  # those of them that came from elsewhere, and so have no ghost
+    not_noise: list[Box]  # what is new or on its way somewhere; what only stirs in one place may be water or leaves
     absorb: list[Box]

@@ -13,24 +13,34 @@ FIRST_INTERVAL_S = 0.03  # after something large appears, whose speed is not kno
 MAX_STEP_SIZES, MIN_STEP_PX = 0.4, 10  # no object should go farther than this between two looks
 LARGE_PX = 14
 FIRST_SCORE = -0.8
-NEWCOMER_S = 2.0
+NEWCOMER_S, ENTERING_S, YOUNG_S = 2.0, 1.2, 0.25
 # Between background subtractions, while:
 CARRIED_INTERVAL_S = 0.41  # every tracker is sure
+ZOOMING_INTERVAL_S = 0.25  # one of them has an object that is changing its size
 STILL_INTERVAL_S = 0.7  # nothing changes but inside the boxes of still objects, or someone is searched for
 QUIET_INTERVAL_S = 4.0  # nothing changes at all
 
 
-def is_newcomer(track: Track, subtracted_t: float) -> bool:
+def needs_subtraction(track: Track, subtracted_t: float, t: float) -> bool:
+    """Whether its own trackers cannot be left to carry it."""
+    if not track.is_confirmed:
+        return _is_newcomer(track, subtracted_t)
+    # At first, neither its speed nor its size is known well enough.
+    is_young = subtracted_t - track.path.born_t < (ENTERING_S if track.path.is_entering else YOUNG_S)
+    return is_young or t - subtracted_t > (ZOOMING_INTERVAL_S if track.is_zooming else CARRIED_INTERVAL_S)
+
+
+def _is_newcomer(track: Track, subtracted_t: float) -> bool:
     """Whether a tentative track may be confirmed soon, and so is worth a subtraction at every look."""
     fresh = track.seen_t >= subtracted_t and subtracted_t - track.path.born_t < NEWCOMER_S
     is_first = track.path.born_t == subtracted_t and track.size > LARGE_PX
-    return not track.is_confirmed and fresh and track.score > (FIRST_SCORE if is_first else 0)
+    return fresh and track.score > (FIRST_SCORE if is_first else 0)
 
 
 def look_interval_s(tracks: Iterable[Track], subtracted_t: float) -> float:
     interval = IDLE_INTERVAL_S
     for track in tracks:
-        if is_newcomer(track, subtracted_t):
+        if not track.is_confirmed and _is_newcomer(track, subtracted_t):
             is_first = track.path.born_t == subtracted_t and track.size > LARGE_PX
             interval = min(interval, FIRST_INTERVAL_S if is_first else URGENT_INTERVAL_S)
         elif track.is_confirmed and not (track.is_still and track.seen_t >= subtracted_t):

@@ -81,6 +81,12 @@ class Watcher:
     def forget(self, *, doubt: bool) -> None:
         """Learn the background anew. With `doubt`, a room that was occupied is searched before it is called clear."""
         self.interrupt()
+        if self._framing and not doubt:  # the vehicles stand where they did
+            columns, rows = self._framing.size
+            parked = (track.box for track in self._lifecycle.suspended if track.is_parked)
+            self._parked_before += [box.scaled(1 / columns, 1 / rows) for box in parked]
+        if self._crops:
+            self._crops.rescan()
         was_occupied = self._lifecycle.forget_suspended() or self._search.doubt is Doubt.OCCUPIED
         self._search = Search(Doubt.NONE if not doubt else Doubt.OCCUPIED if was_occupied else Doubt.START)
         self._subtractor = self._mask = None
@@ -150,10 +156,10 @@ class Watcher:
         """Whether the objects' own trackers can spare this frame a subtraction."""
         tracks = self._lifecycle.active
         return (
-            frame.t - self._subtracted_t < schedule.CARRIED_INTERVAL_S
-            and self._fault_t > frame.t
+            self._fault_t > frame.t
             and any(track.is_confirmed and not track.is_still for track in tracks)
-            and not any(schedule.is_newcomer(track, self._subtracted_t) for track in tracks)
+            and not any(schedule.needs_subtraction(track, self._subtracted_t, frame.t) for track in tracks)
+            and not (self._crops and self._crops.is_due(tracks, frame.t))
             and self._tracker.carry(frame.picture, framing, frame.t)
         )
 
@@ -186,10 +192,10 @@ class Watcher:
         tracker, lifecycle, framing, t = self._tracker, self._lifecycle, observation.framing, observation.t
         blobs = find_blobs(subtraction.foreground)
         tracker.take_blobs(observation, blobs)
-        if self._crops and (window := self._crops.choose(lifecycle.active, framing, t)):
-            sightings = self._crops.detect(observation.picture, window, framing)
+        if self._crops and (crop := self._crops.choose(lifecycle.active, framing, t)):
+            sightings = self._crops.detect(observation.picture, crop, framing)
             tracker.take_detections(
-                observation, sightings, shown_in(window, lifecycle.active + lifecycle.parked, framing)
+                observation, sightings, shown_in(crop.window, lifecycle.active + lifecycle.parked, framing)
             )
         regions = tracker.conclude(framing, t)
         regions.claimed.extend(self._search.update(subtraction, blobs, found_anyone=bool(lifecycle.objects)))

@@ -16,7 +16,7 @@ from edgetrack.picture import Array
 from .sprites import HEIGHT, WIDTH, Actor, between, film, glow, lit, mottle, person, place, room, sprite, warped
 
 SECONDS = 13
-FLOCK_SHARE = 0.01
+FLOCK_SHARE, SHADOW_SHARE, WALL_SHARE = 0.025, 0.4, 0.3
 
 
 def _colour(dice):
@@ -123,6 +123,19 @@ def gate(dice):
     return layer
 
 
+def ripples(dice):
+    """Water, or leaves that shimmer."""
+    (x, y), (width, height) = dice.integers((0, 0), (160, 140)).tolist(), dice.integers((40, 40), (400, 200)).tolist()
+    pattern = dice.uniform(0.08, 0.4) * mottle(x, WIDTH + 400, HEIGHT + 400, int(dice.integers(2, 9)))
+    speeds, where = dice.uniform(3, 30, 2), np.s_[y : y + height, x * (x > 60) : x + width]
+
+    def layer(image, t):
+        across, down = (speeds * t).astype(int)
+        image[where] *= 1 + (pattern[:HEIGHT, across:][:, :WIDTH] + pattern[down:][:HEIGHT, -WIDTH:])[where]
+
+    return layer
+
+
 def dapples(dice):
     pattern = mottle(int(dice.integers(999)), WIDTH + 80, HEIGHT, int(dice.integers(6, 24)))
     shade, sway = (
@@ -189,6 +202,21 @@ def leaver(dice):
     return Actor(figure, [(0, x, y / 2), (start, x, y / 2), (start + dice.uniform(2, 9), *way_out)])
 
 
+def _shadow(dice, actor):
+    depth, blur, (across, down) = dice.uniform(0.15, 0.45), dice.uniform(0.7, 5), dice.uniform((-1.5, 0), (1.5, 0.2))
+
+    def layer(image, t):
+        x, y, w, h = actor.box(t)
+        shade, reach = np.zeros((HEIGHT, WIDTH), np.float32), math.sqrt(w * h)
+        centre = round(x + w / 2 + across * reach), round(y + h + down * reach)
+        cv2.ellipse(
+            shade, centre, (round(0.8 * reach), round(0.22 * reach)), 0, 0, 360, depth * (t >= actor.path[0][0]), -1
+        )
+        image *= 1 - cv2.GaussianBlur(shade, (0, 0), blur)[..., None]
+
+    return layer
+
+
 def _poses(dice, x, y, spread):
     """A path that shifts a little now and then."""
     path, t = [], 0.0
@@ -234,7 +262,26 @@ class Sitter(Actor):
 
 
 NUISANCES = (rain, insect, web, screen, fan, hanging, nudged, door, dapples, beam, lamp, floodlight, shake)
-NUISANCES += (gate, beam, rain, beam, screen, fan, hanging, nudged, door, dapples, floodlight)
+NUISANCES += (
+    ripples,
+    ripples,
+    ripples,
+    beam,
+    dapples,
+    insect,
+    door,
+    gate,
+    beam,
+    rain,
+    beam,
+    screen,
+    fan,
+    hanging,
+    nudged,
+    door,
+    dapples,
+    floodlight,
+)
 
 
 class GeneratedScene:
@@ -254,7 +301,14 @@ class GeneratedScene:
         if nuisances and NUISANCES[seed % len(NUISANCES)] in (rain, insect, web, screen):
             nuisances = [between(dice.choice((0, dice.uniform(2, 7))), SECONDS, nuisances[0])]
         gain = dice.choice((1, _between(dice, 0.3, 1)))
-        self._layers = [*self._actors, lit(lambda t: gain), *nuisances]
+        shadows = [_shadow(dice, actor) for actor in self._actors[:2] if dice.random() < SHADOW_SHARE]
+        self._layers = [*shadows, *self._actors, *self._walls(dice), lit(lambda t: gain), *nuisances]
+
+    def _walls(self, dice):
+        """Something in front, for subjects to come out from behind."""
+        left, width = dice.integers((0, 20), (WIDTH - 40, 150)).tolist()
+        where = np.s_[:, left : left + width]
+        return [lambda image, t: np.copyto(image[where], self._backdrop[where])] * (dice.random() < WALL_SHARE)
 
     def boxes(self, frame: Frame) -> list[Box]:
         """In 0..1."""

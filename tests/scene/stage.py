@@ -26,10 +26,22 @@ class Stage:
         return cv2.resize(film(self.backdrop, self.layers, t, noise), self.size)
 
     def play(
-        self, seconds, fps=10, *, dropped=0.0, hurry=(0, 0), commands=(), shapes=None, was_occupied=False, **detection
+        self,
+        seconds,
+        fps=10,
+        *,
+        dropped=0.0,
+        hurry=(0, 0),
+        commands=(),
+        shapes=None,
+        was_occupied=False,
+        detector=None,
+        **detection,
     ):
         """`commands` are (t, command) pairs. Between the two times of `hurry`, frames come every 2 s."""
-        pipeline = Pipeline(Detection(**detection), Shapes(**shapes or {}), was_occupied=was_occupied)
+        pipeline = Pipeline(
+            Detection(**detection), Shapes(**shapes or {}), was_occupied=was_occupied, detector=detector
+        )
         run, next_t, waiting = Run(), 0.0, list(commands)
         for index in np.flatnonzero(np.random.default_rng(3).random(round(seconds * fps)) >= dropped).tolist():
             t = index / fps

@@ -114,7 +114,7 @@ def test_one_that_went_while_the_sensor_was_off_is_soon_forgotten():
     [
         ([], [(8, commands.Pause(True)), (12, commands.Pause(False))]),
         ([], [(8, commands.CameraMissing())]),
-        pytest.param([], [(8, commands.Relearn())], marks=pytest.mark.xfail(reason="relearning drops it")),
+        ([], [(8, commands.Relearn())]),
         ([between(8, 14, lit(lambda t: 0.01))], []),
     ],
     ids=["pause", "missing", "relearn", "dark"],

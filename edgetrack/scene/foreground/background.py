@@ -62,34 +62,32 @@ class Background:
         self._refresh_mean()
         self._refresh_limits()
 
-    def learn(self, view: View, flicker: list[Array], changed: Array, objects: Array, seconds: float) -> None:
+    def learn(self, view: View, changed: Array, objects: Array, seconds: float) -> None:
         """Take in `seconds` of a view. Pixels both `changed` and in the mask of `objects` are never learned."""
         self.age_s += seconds
-
-        def rate(memory_s: float) -> float:
-            return min(seconds / memory_s, MAX_RATE)
-
-        young_s = YOUNG_MEMORY_SHARE * self.age_s + 0.1
         free = cv2.bitwise_not(objects)
-        rates = (
-            (cv2.subtract(free, changed), rate(min(MEAN_MEMORY_S, 3 * young_s))),
-            (cv2.bitwise_and(free, changed), rate(CHANGED_MEMORY_S)),
-            (cv2.subtract(objects, cv2.dilate(changed, None, iterations=2)), rate(BESIDE_OBJECT_MEMORY_S)),  # type: ignore[call-overload]
+        memories_s = (
+            (cv2.subtract(free, changed), min(MEAN_MEMORY_S, 3 * self._young_s)),
+            (cv2.bitwise_and(free, changed), CHANGED_MEMORY_S),
+            (cv2.subtract(objects, cv2.dilate(changed, None, iterations=2)), BESIDE_OBJECT_MEMORY_S),  # type: ignore[call-overload]
         )
         for plane, mean in zip(view.centred(), self._mean, strict=True):
-            for where, share in rates:
-                cv2.accumulateWeighted(plane, mean, share, where)
+            for where, memory_s in memories_s:
+                cv2.accumulateWeighted(plane, mean, _rate(seconds, memory_s), where)
+        drift = self._mean_cells() - self.light_reference
+        refurnished = np.abs(drift).max(axis=0) > REFURNISHED_LEVELS
+        self.light_reference += drift * np.where(refurnished, 1, _rate(seconds, LIGHT_MEMORY_S)).astype(np.float32)
+        self._refresh_mean()
+
+    def learn_noise(self, flicker: list[Array], objects: Array, seconds: float) -> None:
+        free, rate = cv2.bitwise_not(objects), _rate(seconds, min(NOISE_MEMORY_S, self._young_s))
         limits = (self.luma_limit, self.soft_limit, self.chroma_limit)
         for deviation, limit, variance in zip(flicker, limits, self._variance, strict=True):
             # Behind objects noise cannot be measured, but it rises at dusk as it does everywhere.
             cv2.copyTo(np.maximum(variance, _sensor_variance(variance)), objects, variance)
             # Capped, so that one passing object cannot deafen a pixel.
             capped = cv2.min(deviation, limit).astype(np.float32)
-            cv2.accumulateWeighted(capped * capped, variance, rate(min(NOISE_MEMORY_S, young_s)), free)
-        drift = self._mean_cells() - self.light_reference
-        refurnished = np.abs(drift).max(axis=0) > REFURNISHED_LEVELS
-        self.light_reference += drift * np.where(refurnished, 1, rate(LIGHT_MEMORY_S)).astype(np.float32)
-        self._refresh_mean()
+            cv2.accumulateWeighted(capped * capped, variance, rate, free)
         self._refresh_limits()
 
     def absorb(self, view: View, where: Array) -> None:
@@ -101,6 +99,10 @@ class Background:
 
     def as_view(self) -> View:
         return View.of_centred(self._mean)
+
+    @property
+    def _young_s(self) -> float:
+        return YOUNG_MEMORY_SHARE * self.age_s + 0.1
 
     def _mean_cells(self) -> Array:
         return np.stack([cells(plane) for plane in self._mean])
@@ -127,6 +129,10 @@ class Background:
             soft_sd, NOISE_SDS * strict, self.luma_floor, FAINT_FLOOR_SHARE, 0, dtype=cv2.CV_8U
         )
         self.chroma_limit: Array = cv2.convertScaleAbs(chroma_sd, alpha=NOISE_SDS * strict, beta=CHROMA_FLOOR * strict)
+
+
+def _rate(seconds: float, memory_s: float) -> float:
+    return min(seconds / memory_s, MAX_RATE)
 
 
 def _sensor_variance(variance: Array) -> float:

@@ -59,6 +59,7 @@ class Subtractor:
         self._activity = ActivityMap(view.luma)
         self._last, self._last_mask = view, np.zeros_like(view.luma)
         self._earlier_distances: tuple[Array, ...] = (np.zeros_like(view.luma),) * 3
+        self._earlier_objects: list[Box] = []  # where they were, their leaving is no flicker
         self._started_t = self._learned_t = self._last_t = self._mended_t = t
         self._relit_t = self._shaken_t = self._no_shake_t = self._banded_t = -math.inf
         self._upset_t = t  # a camera that has just started is still setting its exposure
@@ -137,9 +138,12 @@ class Subtractor:
         if t - self._learned_t >= min(LEARN_INTERVAL_S, YOUNG_LEARN_SHARE * subtraction.age_s):
             flicker = [_flicker(*pair) for pair in zip(self._earlier_distances, foreground.distances, strict=True)]
             seconds = min(t - self._learned_t, 2 * LEARN_INTERVAL_S)
-            self.background.learn(foreground.view, flicker, foreground.changed, claimed, seconds)
+            self.background.learn(foreground.view, foreground.changed, claimed, seconds)
+            self.background.learn_noise(
+                flicker, paint(size, regions.not_noise + self._earlier_objects, OBJECT_MARGIN_PX), seconds
+            )
             self._learned_t = t
-        self._earlier_distances = foreground.distances
+        self._earlier_distances, self._earlier_objects = foreground.distances, regions.not_noise
 
     def _compare(self, view: View, hidden: Array) -> tuple[Foreground, float]:
         foreground = find_foreground(view, self._last, self.background)
@@ -148,9 +152,8 @@ class Subtractor:
     def _is_relit(self, foreground: Foreground, share: float, lit_share: float, t: float) -> bool:
         """Whether the light has changed all over in a way that no smooth field explains, as with a floodlight."""
         sudden = share - self._changed_share > RELIT_SHARE and lit_share > RELIT_CELL_SHARE
-        if not (
-            sudden or (share > RELIT_SHARE / 2 and t - self._upset_t < SETTLING_S and lit_share > QUICK_LIGHT_SHARE)
-        ):
+        settling = share > RELIT_SHARE / 2 and t - self._upset_t < SETTLING_S and lit_share > RELIT_CELL_SHARE
+        if not sudden and not settling:
             return False
         touched = tiles(foreground.changed) > CHANGED_TILE_LEVEL
         if count(touched) < EVERYWHERE_TILE_SHARE * touched.size:

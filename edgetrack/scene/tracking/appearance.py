@@ -15,7 +15,7 @@ from edgetrack.scene.tracking.colours import blend, explained_share, signature
 from edgetrack.scene.view import region
 
 THUMBNAIL = (12, 12)
-COLOUR_MEMORY_S = 2.5
+COLOUR_MEMORY_S, RESTING_MEMORY_S = 2.5, 30.0
 COLOUR_INTERVAL_S = 0.4
 SAME_COLOURS_SHARE = 0.6
 
@@ -33,12 +33,12 @@ class Appearance:
         self._coloured_t = -math.inf
         self._last: tuple[Box, Array] | None = None
 
-    def learn_colours(self, observation: Observation, box: Box, *, only_compare: bool = False) -> None:
+    def learn_colours(self, observation: Observation, box: Box, *, slowly: bool = False) -> None:
         seconds = observation.t - self._coloured_t
-        if seconds >= COLOUR_INTERVAL_S or only_compare:
+        if seconds >= COLOUR_INTERVAL_S or slowly:
             seen = signature(observation, box)
             self.is_unchanged = explained_share(seen, self.colours) > SAME_COLOURS_SHARE
-            share = 0 if only_compare else min(seconds, 2 * COLOUR_INTERVAL_S) / COLOUR_MEMORY_S
+            share = min(seconds, 2 * COLOUR_INTERVAL_S) / (RESTING_MEMORY_S if slowly else COLOUR_MEMORY_S)
             self.colours = blend(self.colours, seen, share)
             self._coloured_t = observation.t
 

@@ -10,12 +10,12 @@ from edgetrack.geometry import Box
 from edgetrack.picture import Array
 from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking.assignment import Pair, assign
-from edgetrack.scene.tracking.colours import likeness, signature
+from edgetrack.scene.tracking.colours import is_grey, likeness, signature
 from edgetrack.scene.tracking.track import Track, TrackState, size_of
 from edgetrack.sighting import Sighting
 
 SIGHTING_SD_SIZES = 0.25
-GROUP_SD_SIZES = 0.6  # where in its group it is, is a guess
+GROUP_SD_SIZES = 0.4  # where in its group it is, is a guess
 GATE_SDS = 2.5
 MAX_SD_SIZES = 1.0
 MIN_LEAP_AREA_SHARE = 0.3  # a sighting that does not touch the expected box must be of about its size
@@ -27,8 +27,11 @@ COLOUR_FLOOR, FILTER_FLOOR = 0.2, 0.5
 MOTIONLESS_SHARE = 0.3  # of its score, for a blob in which nothing stirs, as the match of a moving track
 TENTATIVE_SHARE, LOST_SHARE = 0.02, 0.06  # of their scores: confirmed tracks choose first, then those that were
 STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits only for its like, in its place
-RETURN_LIKENESS = 0.8
-RETURN_SD_SIZES, RETURN_SD_SIZES_PER_S = 0.5, 0.2
+RETURN_LIKENESS = 0.87
+OUTLINE_RETURN_LIKENESS = 0.7  # a detector's box has some background in it
+HIDDEN_S, HIDDEN_SHARE = 1.5, 0.7
+RETURN_SCORE = 0.5
+RETURN_SD_SIZES, RETURN_SD_SIZES_PER_S, RETURN_SPREAD_S = 0.5, 0.2, 3.0
 
 
 @dataclass(slots=True, eq=False)
@@ -39,6 +42,7 @@ class Match:
     box: Box
     area: float
     tracks: list[Track] = field(default_factory=list)
+    returning: Track | None = None  # the lost track that it is
     is_broken: bool = False  # whether its pieces lie side by side with a gap between them
 
     @classmethod
@@ -49,12 +53,15 @@ class Match:
         self.box, self.area = self.box.joined(piece.box), self.area + piece.area
 
 
-def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Observation) -> dict[Track, Track]:
-    """Gives each match its track. Returns, for each tentative track that is a lost one come back, that one."""
+def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Observation) -> None:
+    """Gives each match its track, and the lost track that it is the return of, where there are such."""
     scores: dict[Pair, float] = {}
+    is_outlined = any(match.sighting.fill is None for match in matches)
     last_t = max((track.seen_t for track in tracks), default=0.0)
     for row, track in enumerate(tracks):
-        if track.state is not TrackState.LOST:
+        # A detector's box is exact enough for one that was hidden a moment ago to be looked for as if it were not.
+        if track.state is not TrackState.LOST or (is_outlined and observation.t - track.seen_t < HIDDEN_S):
+            track.predict(observation.t)
             variance = _variance(track)
             reach = GATE_SDS * math.sqrt(variance)
             x, y, w, h = track.box
@@ -68,23 +75,23 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
 
     # Only what already looks real may be taken for a lost object, or noise would drag its id about.
     heirs = {column: tracks[row] for row, column in sorted(scores, key=scores.__getitem__) if _may_inherit(tracks[row])}
+    origins = {column: match.box for column, match in enumerate(matches) if match.sighting.score > RETURN_SCORE}
+    origins |= {column: heir.path.origin for column, heir in heirs.items()}
     for row, track in enumerate(tracks):
-        if track.state is TrackState.LOST:
-            for column, heir in heirs.items():
-                nearness = _nearness_of_return(track, heir, observation.t)
-                if nearness and (alike := likeness(track.appearance.colours, colours(column))) > RETURN_LIKENESS:
-                    scores[row, column] = LOST_SHARE * (alike + nearness) / 2
+        if track.state is TrackState.LOST and _may_return(track, observation):
+            for column, origin in origins.items():
+                nearness = _nearness_of_return(track, origin, matches[column].box, observation.t)
+                least = RETURN_LIKENESS if matches[column].sighting.fill else OUTLINE_RETURN_LIKENESS
+                if nearness and (alike := likeness(track.appearance.colours, colours(column))) > least:
+                    scores[row, column] = max(LOST_SHARE * (alike + nearness) / 2, scores.get((row, column), 0))
 
-    pairs, returned = assign(scores), {}
-    for row, column in pairs.items():
-        if tracks[row].state is TrackState.LOST:
-            returned[heirs[column]] = column, tracks[row]
-    for row, column in pairs.items():
-        if tracks[row].state is not TrackState.LOST and tracks[row] not in returned:
-            matches[column].tracks.append(tracks[row])
-    for heir, (column, _) in returned.items():
-        matches[column].tracks.append(heir)
-    return {heir: lost for heir, (_, lost) in returned.items()}
+    pairs, placed = assign(scores), set()
+    for row, column in sorted(pairs.items(), key=lambda pair: tracks[pair[0]].state is not TrackState.LOST):
+        is_lost = tracks[row].state is TrackState.LOST
+        matches[column].returning = tracks[row] if is_lost else None
+        if (owner := heirs.get(column) if is_lost else tracks[row]) and owner not in placed:
+            matches[column].tracks.append(owner)
+            placed.add(owner)
 
 
 def _variance(track: Track) -> float:
@@ -102,7 +109,7 @@ def _geometry(track: Track, match: Match, variance: float, last_t: float) -> flo
         return 0.0
     alike = min(box.area / expected.area, expected.area / box.area)
     if (
-        not track.is_confirmed
+        track.state is TrackState.TENTATIVE
         and track.t - track.seen_t > STALE_S
         and track.seen_t < last_t
         and (not shared or alike < STALE_AREA_SHARE)
@@ -113,11 +120,13 @@ def _geometry(track: Track, match: Match, variance: float, last_t: float) -> flo
     nearness = math.exp(-squared_sds / 4) * alike
     score = shared / (box.area + expected.area - shared) + NEARNESS_WEIGHT * nearness
     if match.sighting.fill is None:
-        score *= score > MIN_WHOLE_SCORE
+        score *= (score > MIN_WHOLE_SCORE) * match.sighting.score
     else:
         score += COVER_WEIGHT * shared / min(expected.area, box.area) * math.sqrt(alike)
     if score < MIN_SCORE or track.is_confirmed:
         return score * (score >= MIN_SCORE)
+    if track.state is TrackState.LOST:
+        return HIDDEN_SHARE * score
     # One that was there a moment ago, and has evidence for it, is the likelier.
     return TENTATIVE_SHARE * score * (1 + (track.score > 0)) / (1 + (track.t - track.seen_t) / STALE_S)
 
@@ -130,7 +139,7 @@ def _weigh_rivals(
     colours: Callable[[int], Array | None],
 ) -> None:
     """Appearance is worth its cost only where there is a choice."""
-    pairs = [(row, column) for row, column in scores if tracks[row].is_confirmed]
+    pairs = [(row, column) for row, column in scores if tracks[row].state is not TrackState.TENTATIVE]
     best: dict[int, float] = {}
     for row, column in pairs:
         best[row] = max(best.get(row, 0), scores[row, column])
@@ -153,10 +162,14 @@ def _may_inherit(track: Track) -> bool:
     return track.state is TrackState.TENTATIVE and not track.id and track.score > 0
 
 
-def _nearness_of_return(lost: Track, heir: Track, t: float) -> float:
-    size = max(lost.size, size_of(heir.box))
-    sd = size * (RETURN_SD_SIZES + RETURN_SD_SIZES_PER_S * min(t - lost.seen_t, 3))
-    squared_sds = (
-        min(math.dist(box.centre, heir.path.origin.centre) for box in (lost.box, lost.path.last_box)) / sd
-    ) ** 2
-    return math.exp(-squared_sds / 2) if squared_sds < GATE_SDS**2 else 0.0
+def _may_return(lost: Track, observation: Observation) -> bool:
+    """Without colours, whoever comes in where someone went out cannot be told from them."""
+    return not (observation.framing.touches(lost.path.last_box) and is_grey(lost.appearance.colours))
+
+
+def _nearness_of_return(lost: Track, origin: Box, box: Box, t: float) -> float:
+    sd = max(lost.size, size_of(box)) * (
+        RETURN_SD_SIZES + RETURN_SD_SIZES_PER_S * min(t - lost.seen_t, RETURN_SPREAD_S)
+    )
+    sds = min(math.dist(place.centre, origin.centre) for place in (lost.box, lost.path.alone_box)) / sd
+    return math.exp(-(sds**2) / 2) if sds < GATE_SDS else 0.0

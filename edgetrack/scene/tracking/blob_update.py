@@ -11,14 +11,17 @@ from edgetrack.scene.tracking.fragments import attach_pieces, gather_pieces
 from edgetrack.scene.tracking.lifecycle import Lifecycle
 from edgetrack.scene.tracking.occlusion import find_duplicates, form_groups, note_distinct, place_in_group
 from edgetrack.scene.tracking.stationary import hold_by_filter
-from edgetrack.scene.tracking.track import Track
+from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track, nested
 from edgetrack.sighting import Sighting
 
 BLOB_ERROR_SIZES = 0.08
-MIN_NEW_BOX_SHARE = 0.4  # of `min_size`
+SPECK_SHARE = 0.5  # of `min_size`
 MAX_DOUBTFUL_TRACKS = 12  # tentative ones with no evidence for them
 MAX_NEW_TRACKS = 60  # at one look
 SCRAP_SHARE = 0.4  # of a track's box
+FITTING_AREAS, MISFIT_S = (0.55, 1.7), 2.0  # of a blob, over its track's; how long a filter may overrule another
+MISFIT_SIZES = 0.3  # that it must have travelled, for its filter to have learned an object and not a ghost
+SAME_SHAPE_LOG = 0.3
 TENTATIVE_COAST_S = 0.3
 COMPANY_S = 2.0
 REWEIGH_S = 1.0  # how often a track that is beyond doubt has its cues measured
@@ -45,13 +48,15 @@ class BlobUpdate:
                 track.appearance.colours = None
         expected = [track.box for track in tracks if track.is_confirmed]
         matches = gather_pieces([Match.of(blob) for blob in blobs], expected)
-        for heir, lost in associate(tracks + lifecycle.lost, matches, self._observation).items():
-            lifecycle.hand_over(lost, heir)
+        associate(tracks + lifecycle.lost, matches, self._observation)
+        lifecycle.welcome_back(matches, self._t, self._framing)
         form_groups(tracks, matches)
         matches = attach_pieces(matches)
         self._clutter = [match.area for match in matches if not (match.tracks and match.tracks[0].is_confirmed)]
         unseen, alone = set(tracks), []
         for match in matches:
+            if self._is_speck(match) and match.tracks and not match.tracks[0].path.is_fidgeting:
+                continue
             unseen.difference_update(match.tracks)
             if len(match.tracks) == 1:
                 self._update_alone(match.tracks[0], match)
@@ -65,36 +70,56 @@ class BlobUpdate:
         self._start_tracks([match for match in matches if not match.tracks], expected)
 
     def _update_alone(self, track: Track, match: Match) -> None:
-        t, box, path = self._t, match.box, track.path
-        seconds, stirred = t - path.measured_t, self._subtraction.stirs(box)
-        is_scrap = box.area < SCRAP_SHARE * track.box.area
-        # Something at rest that is partly background shows only where it stirs.
-        if is_scrap and not track.is_confirmed and track.votes.label:
-            track.stop(path.last_box)
-            box, track.seen_t = track.box, t
-        elif is_scrap and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
-            box = track.box
-        else:
-            outlined = t - track.votes.named_t < OUTLINED_S and box.overlap(track.box) < OUTLINED_OVERLAP
-            stretched = match.is_broken and box.area > track.box.area
-            track.fit_to(box, BLOB_ERROR_SIZES, self._framing, may_resize=not outlined and not stretched)
-        path.whole_t = path.whole_t if match.is_broken else t
+        t, path = self._t, track.path
+        seconds, stirred = t - path.measured_t, self._subtraction.stirs(match.box)
         due = t // REWEIGH_S != path.measured_t // REWEIGH_S
-        path.add(box, t, self._framing, stirred=stirred)
+        is_own = self._place(track, match)
+        path.whole_t = path.whole_t if match.is_broken else t
+        path.add(match.box if is_own else track.box, t, self._framing, stirred=stirred)
         if due or evidence.is_in_doubt(track):
             self._weigh(track, match.box, seconds)
+        if not is_own and not track.is_still:
+            return
         if track.score > 0 and (stirred or track.appearance.colours is None):
-            track.appearance.learn_colours(
-                self._observation, track.box, only_compare=track.is_misfit and path.has_arrived
-            )
+            # At rest, what joins its blob is more often a door or a patch of light than a new side of it.
+            slowly = path.has_arrived and (track.is_misfit or not path.is_under_way)
+            track.appearance.learn_colours(self._observation, track.box, slowly=slowly)
         if track.score >= evidence.CONFIRM_SCORE / 2 and (stirred or due):
             track.appearance.cascade.learn(self._observation.picture, self._framing, track.box, t)
+
+    def _place(self, track: Track, match: Match) -> bool:
+        """Returns whether the blob was taken for the whole object and nothing more."""
+        t, box, path = self._t, match.box, track.path
+        ratio = box.area / track.box.area
+        # Something at rest that is partly background shows only where it stirs.
+        if ratio < SCRAP_SHARE and not track.is_confirmed and (track.votes.label or path.is_fidgeting):
+            track.stop(path.last_box)
+            track.seen_t = t
+            return False
+        if ratio < SCRAP_SHARE and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
+            return False
+        same_shape = abs(math.log(box.w * track.box.h / (box.h * track.box.w))) < SAME_SHAPE_LOG  # nearer, or farther
+        if FITTING_AREAS[0] < ratio < FITTING_AREAS[1] or same_shape or self._framing.touches(box):
+            path.fitted_t = t
+        elif track.is_confirmed and path.travel > MISFIT_SIZES and not track.is_still and t - path.fitted_t < MISFIT_S:
+            # It is passing something that hides it, or that has no track of its own.
+            picture = self._observation.picture
+            if estimate := track.appearance.cascade.locate(picture, self._framing, track.box, ["kcf"]):
+                track.move_to(nested(estimate.box, box).centre, FILTER_ERROR_SIZES, estimate.tracker)
+                return False
+        outlined = t - track.votes.named_t < OUTLINED_S and box.overlap(track.box) < OUTLINED_OVERLAP
+        stretched = match.is_broken and ratio > 1
+        track.fit_to(box, BLOB_ERROR_SIZES, self._framing, may_resize=not outlined and not stretched)
+        return True
 
     def _update_group(self, group: Match) -> None:
         place_in_group(group, self._observation)
         for track in group.tracks:
-            track.path.add(track.box, self._t, self._framing, stirred=self._subtraction.stirs(track.box), alone=False)
-        for kept, ended in find_duplicates(group):
+            seconds, stirred = self._t - track.path.measured_t, self._subtraction.stirs(track.box)
+            track.path.add(track.box, self._t, self._framing, stirred=stirred, alone=False)
+            if not stirred:  # what moves in a group may be another's
+                self._weigh(track, track.box, seconds)
+        for kept, ended in find_duplicates(group, self._observation):
             self._lifecycle.merge(kept, ended)
 
     def _update_unseen(self, track: Track) -> None:
@@ -109,8 +134,7 @@ class BlobUpdate:
 
     def _start_tracks(self, matches: list[Match], objects: list[Box]) -> None:
         lifecycle = self._lifecycle
-        least = MIN_NEW_BOX_SHARE * lifecycle.settings.min_size
-        fresh = sorted((m for m in matches if self._framing.share(m.box) >= least), key=lambda match: -match.area)
+        fresh = sorted((m for m in matches if not self._is_speck(m)), key=lambda match: -match.area)
         doubts = 0
         for match in fresh[:MAX_NEW_TRACKS]:
             track = lifecycle.start(match.box, self._t, self._framing)
@@ -123,6 +147,9 @@ class BlobUpdate:
         doubtful.sort(key=lambda track: track.box.area / (TENTATIVE_COAST_S + self._t - track.seen_t), reverse=True)
         for track in doubtful[MAX_DOUBTFUL_TRACKS:]:
             lifecycle.end(track, "hidden")
+
+    def _is_speck(self, match: Match) -> bool:
+        return self._framing.share(match.box) < SPECK_SHARE * self._lifecycle.settings.min_size
 
     def _weigh(self, track: Track, box: Box, seconds: float) -> None:
         subtraction = self._subtraction

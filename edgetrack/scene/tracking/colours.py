@@ -22,6 +22,7 @@ _BIN_PARTS = [
 SPREAD_SIDES = 0.35  # of a body's pixels about its centre
 UNSEEN_COLOUR = 0.002
 SHIFT_ROUNDS = 2
+GREY_SHARE = 0.98
 MAX_ENLARGEMENT = 4  # how much more of a body one colour can fill when the rest is hidden
 CORE_WIDTH_SHARE = 0.6  # of a box that has no foreground to show where the object is in it
 MEAN_LUMA = 120  # that every scene is brought to, so that a lamp changes no object's colours
@@ -76,6 +77,15 @@ def _stripes(rows: Array, box: Box) -> Array:
 def likeness(one: Array | None, other: Array | None) -> float:
     """The Bhattacharyya coefficient, 0..1; a half if either is unknown."""
     return 0.5 if one is None or other is None else float(one @ other)
+
+
+def is_grey(one: Array | None) -> bool:
+    """Whether a signature has no colour to go by, as under infrared."""
+    neutral = CHROMA_BINS // 2
+    return (
+        one is not None
+        and (one.reshape(STRIPES, CHROMA_BINS, CHROMA_BINS, -1)[:, neutral, neutral] ** 2).sum() > GREY_SHARE
+    )
 
 
 def blend(old: Array | None, new: Array | None, share: float) -> Array | None:

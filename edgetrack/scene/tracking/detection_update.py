@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 
 from edgetrack.geometry import Box
-from edgetrack.scene.foreground.cues import correlation
 from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking import evidence
 from edgetrack.scene.tracking.association import Match, associate
 from edgetrack.scene.tracking.lifecycle import Lifecycle
 from edgetrack.scene.tracking.occlusion import make_distinct
 from edgetrack.scene.tracking.track import Track
-from edgetrack.scene.view import region
 from edgetrack.sighting import Sighting
 
-ERROR_SIZES = 0.06
-MIN_PLACING_SCORE, MIN_STARTING_SCORE = 0.3, 0.4
-BACKGROUND_CORRELATION = 0.7  # what matches the background this well is part of it: a poster, a coat, a parked car
+ERROR_SIZES = 0.15
+MIN_PLACING_SCORE, MIN_STARTING_SCORE = 0.3, 0.5
 INSIDE_SHARE = 0.7
+RESIDENT_SCORE = 1.0
 IN_PLACE_SIZES = 0.5
+DISOWNED_MISSES = 3
 CROWDED_SHARE = 0.2  # of its box that another covers; nothing is learned of its look then
 
 
@@ -32,8 +31,8 @@ class DetectionUpdate:
         for track in tracks:
             track.predict(self._t)
         matches = [Match.of(sighting) for sighting in sightings if not self._is_background(sighting.box)]
-        for heir, lost in associate(tracks + lifecycle.lost, matches, self._observation).items():
-            lifecycle.hand_over(lost, heir)
+        associate(tracks + lifecycle.lost, matches, self._observation)
+        lifecycle.welcome_back(matches, self._t, self._framing)
         seen = {track: match.sighting for match in matches for track in match.tracks}
         for sighting in sightings:
             if sighting.score < MIN_STARTING_SCORE or sighting in seen.values():
@@ -41,6 +40,7 @@ class DetectionUpdate:
             if resident := self._find_resident(sighting, [track for track in tracks if track not in seen]):
                 seen[resident] = sighting
                 resident.stop(sighting.box)
+                resident.score = max(resident.score, RESIDENT_SCORE)  # what counted against it was said of a scrap
             elif any(match.sighting is sighting for match in matches):
                 seen[lifecycle.start(sighting.box, self._t, self._framing)] = sighting
         for track, sighting in seen.items():
@@ -51,13 +51,12 @@ class DetectionUpdate:
                 track.votes.add(None, self._t)
                 if self._observation.subtraction is None:
                     track.placed_by = "predicted"
+                if track.votes.misses >= DISOWNED_MISSES and _is_explained(track, seen):
+                    lifecycle.end(track, "hidden" if track.votes.label else "merged")
 
     def _is_background(self, box: Box) -> bool:
-        if self._observation.subtraction is None:
-            return False
-        foreground, where = self._observation.subtraction.foreground, region(box)
-        seen = foreground.log_luma[where]
-        return not seen.size or correlation(seen, foreground.background.log_luma[where]) > BACKGROUND_CORRELATION
+        subtraction = self._observation.subtraction
+        return subtraction is not None and subtraction.shows_background(box)
 
     def _find_resident(self, sighting: Sighting, tracks: list[Track]) -> Track | None:
         """Someone who was there from the start is background but for the part that stirs, which has a track."""
@@ -86,3 +85,8 @@ class DetectionUpdate:
         if sum(box.shared_area(other) for other in others) < CROWDED_SHARE * box.area:
             track.appearance.learn_colours(observation, box)
             track.appearance.cascade.learn(observation.picture, self._framing, box, t)
+
+
+def _is_explained(track: Track, seen: dict[Track, Sighting]) -> bool:
+    """Whether the track lies on what was seen to be another."""
+    return any(track.box.shared_area(sighting.box) > INSIDE_SHARE * track.box.area for sighting in seen.values())

@@ -28,15 +28,16 @@ PROVEN_BIAS, UNPROVEN_BIAS = (
     1.5,
     1.0,
 )  # for an object that came from elsewhere; against one that did not, and lies still
+FIDGET_BIAS, SEATED_SEARCH_S = 1.5, 60.0
 COMPANY_BIAS = 1.0  # where someone is walking about already, another is likelier, and a mistake costs less
+LINGERING_BIAS = 0.3  # for such an object while it stirs and goes nowhere, as the dust that it raised does
 PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again
 MOTIONLESS = -0.1
 MAX_LOG_ODDS = 3.0  # of one look
 LOOK_S = 0.2  # looks that follow one another sooner say much the same, and count for less
 LOOK_WEIGHTS = (0.5, 2.0)
 NEUTRAL_SCORE, DETECTION_WEIGHT = 0.25, 2.0
-NAMED_BIAS = 1.5  # for a look at something that the detector has named a person or an animal
-UNSEEN_PER_S = 1.0  # what a tentative track loses while there is no sign of it
+UNSEEN_PER_S = 0.4  # what a tentative track loses while there is no sign of it
 
 
 class SceneCues(NamedTuple):
@@ -96,20 +97,25 @@ def weigh_cues(cues: Array, track: Track, background_age_s: float, *, has_compan
     """The log-odds of one look, with the prior that the track's past gives it."""
     log_odds, path = float(MODEL.log_odds(cues)), track.path
     stirs = path.stirred_t == track.t
-    if track.votes.label in ("person", "animal") and not track.votes.misses:
-        log_odds += NAMED_BIAS
-    if track.is_confirmed:
-        if not track.is_proven:
-            return log_odds if stirs else log_odds - UNPROVEN_BIAS
+    if is_named := track.votes.label in ("person", "animal") and not track.votes.misses:
+        log_odds = max(log_odds, -MAX_LOG_ODDS) + _detection_log_odds(track.votes.score)
+    if track.is_confirmed and path.is_grazing and not path.is_under_way:
+        return log_odds - UNPROVEN_BIAS
+    if track.is_confirmed and track.is_proven:
         rests = not stirs and track.t - path.moved_t > PROBATION_S
-        return max(log_odds + PROVEN_BIAS, 0) if rests else log_odds + PROVEN_BIAS
+        log_odds += PROVEN_BIAS if path.is_under_way or not stirs else LINGERING_BIAS
+        return max(log_odds, 0) if rests else log_odds
+    # Someone who was in view from the start is background, but for a hand or a head now and then.
+    if path.is_fidgeting and background_age_s - (track.t - path.born_t) < SEATED_SEARCH_S:
+        return log_odds + FIDGET_BIAS if stirs else MOTIONLESS
+    if track.is_confirmed:
+        return log_odds if stirs else log_odds - UNPROVEN_BIAS
     if track.id:
         return log_odds
-    # Whoever is not in view at the start has to come in, so later on movement in one place is less likely anyone.
-    in_place = max(1 - path.travel / TRAVELLED_SIZES, 0)
-    log_odds -= BIAS + IN_PLACE_BIAS * in_place * min(background_age_s / MATURE_S, 1)
-    log_odds += COMPANY_BIAS * has_company
-    return log_odds if stirs else min(log_odds, MOTIONLESS)
+    # Anyone else has to come in, so as time goes on, movement in one place is less and less likely to be someone.
+    in_place = max(1 - path.travel / TRAVELLED_SIZES, 0) * min(background_age_s / MATURE_S, 1)
+    log_odds += COMPANY_BIAS * has_company - BIAS - IN_PLACE_BIAS * in_place
+    return log_odds if stirs else MOTIONLESS if is_named else min(log_odds, MOTIONLESS)
 
 
 def is_in_doubt(track: Track) -> bool:
@@ -124,8 +130,12 @@ def add_evidence(track: Track, log_odds: float, seconds: float) -> None:
 
 def add_detection(track: Track, score: float, seconds: float) -> None:
     """A detector's sighting, or a caller's. A low score is never held against a track."""
+    _add(track, _detection_log_odds(score), seconds)
+
+
+def _detection_log_odds(score: float) -> float:
     odds = (score + 1e-3) / (1 - score + 1e-3) * (1 - NEUTRAL_SCORE) / NEUTRAL_SCORE
-    _add(track, max(DETECTION_WEIGHT * math.log(odds), 0), seconds)
+    return max(DETECTION_WEIGHT * math.log(odds), 0)
 
 
 def fade(track: Track, seconds: float) -> None:

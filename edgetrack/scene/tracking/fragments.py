@@ -10,13 +10,15 @@ REACH = 1.25  # a piece lies at least half inside its track's box, grown by this
 MAX_STRETCH = 1.15  # and, if there is a gap, does not make that box longer than this
 SEAM_SIZES, MIN_SEAM_PX = 0.2, 2  # a gap no wider than this is none
 SMALL_PIECE_SHARE = 0.25  # of the rest of the body
-SPECK_SHARE = 0.06  # a piece this small must touch it
+SPECK_SHARE = 0.08  # a piece this small must touch it
+MIN_LIMB_SHARE, LIMB_UNDER_SHARE = 0.015, 0.7  # of the body; of its own width, in line with the body
 STACKED_SHARE = 0.3  # of its width: how far a large piece must lie above or below another
 STACKED_SEAMS = 1.3  # bodies break at the belt and the neck
 MAX_BODY_ASPECT = 3.8
 MAX_SPACE_PER_PIECE = 6
 BODY_FILL, UPRIGHT_ASPECT, PAIR_ASPECT = 0.35, 1.6, 0.45
 BROKEN_S = 1.2  # pieces that travel apart for longer than it takes to pass a post are two objects
+INSIDE_SHARE, LEVEL_SHARE = 0.5, 0.7
 POST_SIZES = 0.6  # the width of what a body may pass behind and stay one
 
 
@@ -37,9 +39,14 @@ def gather_pieces(matches: Sequence[Match], confirmed: Sequence[Box]) -> list[Ma
 def attach_pieces(matches: Sequence[Match]) -> list[Match]:
     """Give each match that shows no confirmed track to the body that it is a piece of, if any. Returns the rest."""
     bodies = [match for match in matches if match.tracks and match.tracks[0].is_confirmed]
+    for limb in sorted(bodies, key=lambda match: match.area):
+        if body := next((body for body in bodies if _is_tracked_limb(body, limb)), None):
+            body.join(limb)
+            body.tracks += limb.tracks
+            bodies.remove(limb)
     others: list[Match] = []
     for piece in matches:
-        if piece in bodies:
+        if piece.tracks and piece.tracks[0].is_confirmed:
             continue
         if body := _find_body(piece, bodies):
             body.is_broken |= body.box.gaps(piece.box)[0] > MIN_SEAM_PX
@@ -53,16 +60,23 @@ def attach_pieces(matches: Sequence[Match]) -> list[Match]:
 
 def _find_body(piece: Match, bodies: Sequence[Match]) -> Match | None:
     body = max(bodies, key=lambda body: _cover(body, piece), default=None)
-    if body and _cover(body, piece) > 0.5 and _holds_together(body, piece):
+    if body and _cover(body, piece) > INSIDE_SHARE and _holds_together(body, piece):
         return body
     return next((body for body in bodies if _emerges(body, piece) or _is_limb(body, piece)), None)
 
 
 def _is_limb(body: Match, piece: Match) -> bool:
-    """A head or feet, just above or below, that have not come there on their own."""
-    stacked = body.box.gaps(piece.box)[0] < -0.8 * piece.box.w and piece.area > SPECK_SHARE / 3 * body.area
+    """A head or feet, just above or below."""
+    stacked = (
+        body.box.gaps(piece.box)[0] < -LIMB_UNDER_SHARE * piece.box.w
+        and MIN_LIMB_SHARE < piece.area / body.area < SMALL_PIECE_SHARE
+    )
     tall = body.box.joined(piece.box).h < MAX_BODY_ASPECT * body.box.w
-    return stacked and tall and _adjoins(body, piece) and not any(track.path.has_arrived for track in piece.tracks)
+    return stacked and tall and body.box.gaps(piece.box)[1] < STACKED_SEAMS * SEAM_SIZES * math.sqrt(body.box.area)
+
+
+def _is_tracked_limb(body: Match, limb: Match) -> bool:
+    return not body.tracks[0].is_distinct_from(limb.tracks[0]) and _is_limb(body, limb)
 
 
 def _cover(body: Match, piece: Match) -> float:
@@ -70,7 +84,9 @@ def _cover(body: Match, piece: Match) -> float:
 
 
 def _belongs(other: Match, piece: Match) -> bool:
-    return _adjoins(other, piece) or bool(other.tracks and _cover(other, piece) > 0.5 and not _is_pair(other, piece))
+    return _adjoins(other, piece) or bool(
+        other.tracks and _cover(other, piece) > INSIDE_SHARE and not _is_pair(other, piece)
+    )
 
 
 def _adjoins(body: Match, piece: Match) -> bool:
@@ -95,7 +111,7 @@ def _holds_together(body: Match, piece: Match) -> bool:
     expected, joined = body.tracks[0].box, body.box.joined(piece.box)
     seam = max(SEAM_SIZES * math.sqrt(min(body.area, 2 * piece.area)), MIN_SEAM_PX)
     gaps = body.box.gaps(piece.box)
-    if max(gaps) > seam and piece.area < SPECK_SHARE * body.area:
+    if piece.area < SPECK_SHARE * body.area and (max(gaps) > seam or _is_sparse(body, piece)):
         return False
     track = body.tracks[0]
     if gaps[0] > seam and not track.is_still and track.t - track.path.whole_t > BROKEN_S:
@@ -123,6 +139,6 @@ def _emerges(body: Match, piece: Match) -> bool:
     return (
         (piece.box.centre[0] - body.box.centre[0]) * track.kalman.vx > 0
         and 0 < across < POST_SIZES * track.size
-        and down < -0.7 * piece.box.h
+        and down < -LEVEL_SHARE * piece.box.h
         and body.box.w + piece.box.w < MAX_STRETCH * track.box.w
     )

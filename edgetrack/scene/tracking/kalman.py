@@ -3,7 +3,7 @@
 from edgetrack.geometry import Point
 
 # In object sizes, so that near and far objects behave alike.
-ACCELERATION_NOISE = 1.0  # sizes / s^1.5
+ACCELERATION_NOISE = 0.6  # sizes / s^1.5
 FIRST_SPEED_SD = 3.0  # sizes / s
 FIRST_POSITION_SD = 0.1  # sizes
 

@@ -5,10 +5,10 @@ from collections import Counter
 
 from edgetrack.sighting import Label, Sighting
 
-NAMING_VOTES = 0.9  # in summed scores: one look that is all but certain, two good ones or three fair ones
+NAMING_VOTES = 0.75  # in summed scores: one look that is very sure, two fair ones or three poor ones
 MIN_VOTE = 0.25
 LEAD = 1.5  # how far another label must be ahead to replace the one that it has
-MIN_MEAN_VOTE = 0.12  # over all looks, so that the odd mistake does not add up to a label
+MIN_MEAN_VOTE = 0.1  # over all looks, so that the odd mistake does not add up to a label
 MEMORY = 0.95  # of each look's vote, at the next
 
 

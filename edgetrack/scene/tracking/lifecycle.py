@@ -1,9 +1,12 @@
 """When a track is confirmed, comes to rest and ends. Nothing else changes a track's state."""
 
+from collections.abc import Iterable
+
 from edgetrack.events import LossReason
 from edgetrack.geometry import Box
 from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.tracking.appearance import Appearance
+from edgetrack.scene.tracking.association import Match
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE, END_SCORE, MAX_SCORE
 from edgetrack.scene.tracking.stationary import longest_rest_s
 from edgetrack.scene.tracking.track import Track, TrackState
@@ -13,6 +16,7 @@ from edgetrack.settings.detection import Detection
 REST_S = 1.0  # without moving, to be stationary
 PARK_S = 15.0  # and for a vehicle in a parking area to be parked
 OCCLUDED_S = 1.2  # unseen, to be lost
+SURE_SCORE, LEAST_OCCLUDED_SHARE = 7.0, 0.4  # a track with a lower score is given less of that time
 MEMORY_S = 10.0  # lost, to be forgotten
 TENTATIVE_UNSEEN_S = 3.5
 MIN_VISIBLE_SHARE = 0.4  # of an unseen track's box
@@ -87,22 +91,26 @@ class Lifecycle:
     def end(self, track: Track, reason: LossReason) -> None:
         if track.is_confirmed:
             self.losses[track.id] = reason
-        if track.id and reason in ("left", "hidden"):
+        if track.id and reason in ("left", "hidden", "merged"):
             track.state = TrackState.LOST
         else:
             self.tracks.remove(track)
 
     def merge(self, kept: Track, ended: Track) -> None:
-        if kept in self.tracks and ended in self.tracks:
+        if kept.is_confirmed and ended.is_confirmed:
             kept.score = max(kept.score, ended.score)
             kept.path.has_arrived |= ended.path.has_arrived and ended.box.overlap(kept.box) > PART_SHARE
             self.end(ended, "merged")
 
-    def hand_over(self, lost: Track, heir: Track) -> None:
-        """`heir` is the lost object come back. It must still be confirmed."""
-        heir.id, heir.key, heir.votes, heir.distinct_from = lost.id, lost.key, lost.votes, lost.distinct_from
-        heir.appearance.colours = lost.appearance.colours
-        self.tracks.remove(lost)
+    def welcome_back(self, matches: Iterable[Match], t: float, framing: Framing) -> None:
+        """A lost object that has come back goes on as a tentative track with its id, until it is confirmed again."""
+        for match in matches:
+            if lost := match.returning:
+                match.tracks = match.tracks or [self.start(match.box, t, framing)]
+                [heir] = match.tracks
+                heir.id, heir.key, heir.votes, heir.distinct_from = lost.id, lost.key, lost.votes, lost.distinct_from
+                heir.appearance.colours = lost.appearance.colours
+                self.tracks.remove(lost)
 
     def park(self, track: Track) -> None:
         track.state, track.id, track.score = TrackState.PARKED, track.id or self.new_id(), MAX_SCORE
@@ -172,7 +180,7 @@ class Lifecycle:
         unseen_s = t - track.seen_t
         if unseen_s and framing.visible_share(track.box) < MIN_VISIBLE_SHARE:
             return "left"
-        if unseen_s > OCCLUDED_S:
+        if unseen_s > OCCLUDED_S * min(max(track.score / SURE_SCORE, LEAST_OCCLUDED_SHARE), 1):
             return "left" if framing.touches(track.path.last_box) else "hidden"
         if track.score <= END_SCORE:
             return "absorbed"

@@ -7,7 +7,7 @@ from itertools import combinations
 from edgetrack.geometry import Box
 from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking.association import Match
-from edgetrack.scene.tracking.colours import share_out
+from edgetrack.scene.tracking.colours import likeness, share_out, signature
 from edgetrack.scene.tracking.track import Track, nested
 
 MIN_GROUP_COVER = 0.35  # a track this far inside another's blob has run into it
@@ -18,11 +18,11 @@ FILTER_SHARE = 0.55  # of the say in where an object is, when its filter is sure
 SHRINK_SHARE = 0.3
 APART_SIZES, APART_S = 0.5, 1.5  # two tracks are two objects after a gap this wide, or any gap for this long
 OVERLAP_SIZES, UPRIGHT_ASPECT = 0.15, 1.5  # two upright bodies side by side are two at once
-INSIDE_SHARE = 0.6
+INSIDE_SHARE = 0.8
 MAX_DISTINCT = 1000
 ONE_OBJECT_S, PASSING_S = 0.3, 2.0  # in one blob, for two that move alike and two that do not
 IN_STEP_SIZES_PER_S = 0.6
-ENGULFED_S = 6.0
+ENGULFED_S, ONE_BLOB_AREAS = 5.0, 1.3  # for this long in a blob with room for only one of them
 
 
 def form_groups(tracks: Sequence[Track], matches: Sequence[Match]) -> None:
@@ -99,12 +99,21 @@ def make_distinct(tracks: Sequence[Track]) -> None:
         track.distinct_from = keys | track.distinct_from if len(track.distinct_from) < MAX_DISTINCT else set(keys)
 
 
-def find_duplicates(group: Match) -> Iterator[tuple[Track, Track]]:
+def find_duplicates(group: Match, observation: Observation) -> Iterator[tuple[Track, Track]]:
     """A track to keep and one to end: they were pieces of one object, or one has long been lost in the other."""
     for older, newer in combinations(sorted(group.tracks, key=lambda track: track.path.born_t), 2):
         together_s = older.t - max(older.path.alone_t, newer.path.alone_t)
         drift = math.hypot(older.kalman.vx - newer.kalman.vx, older.kalman.vy - newer.kalman.vy)
         in_step = drift < IN_STEP_SIZES_PER_S * max(older.size, newer.size)
         is_one = not older.is_distinct_from(newer) and together_s > (ONE_OBJECT_S if in_step else PASSING_S)
-        if is_one or (together_s > ENGULFED_S and older.box.overlap(newer.box) > INSIDE_SHARE):
+        if is_one:
             yield older, newer
+        elif together_s > ENGULFED_S and _holds_one(group.box, older, newer):
+            colours = signature(observation, group.box)
+            ended, kept = sorted((newer, older), key=lambda track: likeness(track.appearance.colours, colours))
+            yield kept, ended
+
+
+def _holds_one(blob: Box, one: Track, other: Track) -> bool:
+    small, large = sorted((one.box, other.box), key=lambda box: box.area)
+    return small.shared_area(large) > INSIDE_SHARE * small.area and blob.area < ONE_BLOB_AREAS * large.area

@@ -6,12 +6,10 @@ The detector's silence alone never ends one, since it is silent all night: the v
 from collections.abc import Sequence
 
 from edgetrack.geometry import Box
-from edgetrack.scene.foreground.cues import correlation
 from edgetrack.scene.observation import Observation, Subtraction
-from edgetrack.scene.tracking.detection_update import BACKGROUND_CORRELATION
 from edgetrack.scene.tracking.lifecycle import PARK_S, Lifecycle
 from edgetrack.scene.tracking.track import Track
-from edgetrack.scene.view import View, cells, region
+from edgetrack.scene.view import View, cells
 from edgetrack.sighting import Sighting
 
 MIN_SCORE = 0.3
@@ -85,7 +83,7 @@ def _take_standing(
 ) -> Track | None:
     """The parked track that this sighting is of, which may be new. None if the vehicle is on the move."""
     box, t = sighting.box, observation.t
-    is_background = _is_background(box, subtraction)
+    is_background = subtraction.shows_background(box)
     if not is_background and subtraction.stirs(box):
         return None
     in_area = lifecycle.rules.is_parking(observation.framing.to_picture(box))
@@ -140,7 +138,7 @@ def _is_vacated(parked: Track, observation: Observation, subtraction: Subtractio
     """Whether its spot differs from the background, or has been taken into it anew while the rest has not."""
     everywhere = subtraction.share_absorbed(Box(0, 0, *observation.framing.size), since_t)
     is_relearned = subtraction.share_absorbed(parked.box, since_t) > everywhere + CHANGED_SHARE
-    return is_relearned or not _is_background(parked.box, subtraction)
+    return is_relearned or not subtraction.shows_background(parked.box)
 
 
 def _began_on(track: Track, parked: Track, share: float) -> bool:
@@ -150,12 +148,6 @@ def _began_on(track: Track, parked: Track, share: float) -> bool:
 
 def _is_same(one: Box, other: Box) -> bool:
     return one.shared_area(other) > SAME_SHARE * min(one.area, other.area)
-
-
-def _is_background(box: Box, subtraction: Subtraction) -> bool:
-    foreground, where = subtraction.foreground, region(box)
-    seen = foreground.log_luma[where]
-    return not seen.size or correlation(seen, foreground.background.log_luma[where]) > BACKGROUND_CORRELATION
 
 
 def _is_daylight(view: View) -> bool:

@@ -9,6 +9,7 @@ from edgetrack.scene.view import count, region
 
 MIN_CHANGED_SHARE = 0.15  # of its box
 MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
+GHOST_MEMORY_S = 10.0
 RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
 # What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
 DOUBTFUL_REST_S = 20.0
@@ -23,26 +24,29 @@ def hold_by_filter(track: Track, observation: Observation, subtraction: Subtract
     A filter is sure of the bare background too, if that is what it learned. So either the picture differs from the
     background there, or the object never came from anywhere, and the background has it in it.
     """
-    path = track.path
     shows = count(subtraction.foreground.changed[region(track.box)]) >= MIN_CHANGED_SHARE * track.box.area
-    is_resident = (
-        not path.has_arrived
-        and track.t - path.born_t > RESIDENT_S
-        and track.score >= CONFIRM_SCORE
-        and subtraction.share_absorbed(track.box, path.born_t) < MAX_GHOST_SHARE
-    )
-    if not shows and not is_resident:
+    resident = _is_resident(track, subtraction)
+    if not shows and not resident:
         return False
-    box = track.box if path.has_arrived or track.is_still else path.last_box
+    box = track.path.last_box if resident and not track.is_still else track.box
     estimate = track.appearance.cascade.locate(observation.picture, observation.framing, box, ("kcf", "mosse"))
     if estimate is None:
         return False
-    if path.has_arrived and not track.is_still:
-        track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
-    else:
+    if resident or track.is_still:
         track.stop(box)
         track.seen_t, track.placed_by = track.t, estimate.tracker
+    else:
+        track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
     return True
+
+
+def _is_resident(track: Track, subtraction: Subtraction) -> bool:
+    """Whether it was in view when the background was learned, and has not left."""
+    path = track.path
+    if path.has_arrived or path.is_grazing or track.t - path.born_t < RESIDENT_S or track.score < CONFIRM_SCORE / 2:
+        return False
+    since_t = max(path.born_t, track.t - GHOST_MEMORY_S)
+    return (path.is_fidgeting and track.is_still) or subtraction.share_absorbed(track.box, since_t) < MAX_GHOST_SHARE
 
 
 def longest_rest_s(track: Track, still_timeout: float) -> float:

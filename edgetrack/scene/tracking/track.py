@@ -15,8 +15,11 @@ MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
-# The time in which a box takes on a new width or height. One that is far off is more often a fault of the blob.
-RESIZE_S, DOUBTFUL_RESIZE_S = 0.15, 0.45
+# The time in which a box takes on a new width or height. It is quick while the object is new, cut by the border, or
+# coming nearer or going away. Otherwise a change is mostly a stride, and a large one mostly a fault of the blob.
+QUICK_RESIZE_S, RESIZE_S, DOUBTFUL_RESIZE_S = 0.12, 0.4, 1.2
+SETTLED_AGE_S = 1.0
+ZOOM_SHARES = (0.12, 0.5)  # of both sides
 DOUBTFUL_SIZE_SHARE = 0.3
 
 
@@ -45,6 +48,7 @@ class Track:
     score: float = 0.0  # the evidence that it is real, in log-odds
     placed_by: str = "detection"
     is_misfit: bool = False  # whether its last blob was far from its size
+    is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
     key: object = field(default_factory=object)  # stands for it in other tracks, which must not keep it alive
     distinct_from: set[object] = field(default_factory=set)  # keys of the tracks that are known to be other objects
 
@@ -98,13 +102,16 @@ class Track:
         """Take a measurement of position and size. A change of size is not taken for a change of place."""
         old, seconds = self.box, self.t - self.path.measured_t
         self.kalman.correct(old.moved(*edge_shift(old, box, framing, lenient=True)).centre, error_sizes * self.size)
+        changes = box.w / old.w - 1, box.h / old.h - 1
+        self.is_zooming = changes[0] * changes[1] > 0 and all(ZOOM_SHARES[0] < abs(c) < ZOOM_SHARES[1] for c in changes)
+        is_settled = self.is_confirmed and self.t - self.path.born_t > SETTLED_AGE_S and not self.is_zooming
         sides, self.is_misfit = [], False
-        for axis in (0, 1):
-            side, wanted = old[axis + 2], box[axis + 2]
-            doubtful = abs(wanted - side) > DOUBTFUL_SIZE_SHARE * side and not framing.cuts(box, axis)
+        for axis, change in enumerate(changes):
+            is_free = is_settled and not framing.cuts(box, axis) and not framing.cuts(self.path.last_box, axis)
+            doubtful = is_free and abs(change) > DOUBTFUL_SIZE_SHARE
             self.is_misfit |= doubtful
-            share = 1 - math.exp(-seconds / (DOUBTFUL_RESIZE_S if doubtful and self.is_confirmed else RESIZE_S))
-            sides.append(side + share * (wanted - side) if may_resize else side)
+            resize_s = DOUBTFUL_RESIZE_S if doubtful else RESIZE_S if is_free else QUICK_RESIZE_S
+            sides.append(old[axis + 2] * (1 + may_resize * change * (1 - math.exp(-seconds / resize_s))))
         self.box = nested(Box.around(self.kalman.x, self.kalman.y, *sides), box)
         self.kalman.x, self.kalman.y = self.box.centre
         self.seen_t, self.placed_by = self.t, "detection"

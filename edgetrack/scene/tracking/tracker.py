@@ -10,12 +10,14 @@ from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.tracking.blob_update import BlobUpdate
 from edgetrack.scene.tracking.detection_update import DetectionUpdate
 from edgetrack.scene.tracking.lifecycle import Lifecycle
-from edgetrack.scene.tracking.parking import find_departures, update_parked
+from edgetrack.scene.tracking.parking import find_departures, update_parked, without_parked
 from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track, TrackState
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 from edgetrack.sighting import Sighting
 
+IN_PLACE_SIZES, IN_PLACE_S = 0.2, 2.0
+TRAVELLER_SCORE = -2.0
 CONFIDENCE_SCALE = 3.0  # the score for each factor of e in the odds that are shown as `confidence`
 
 
@@ -40,6 +42,7 @@ class MultiTracker:
             stages = () if track.state is TrackState.OCCLUDED else ("kcf",) if in_group else None
             if estimate := track.appearance.cascade.locate(picture, framing, track.box, stages):
                 track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
+                track.path.step(track.box, t, framing)
                 continue
             track.placed_by = "predicted"
             carried &= in_group or track.state is TrackState.OCCLUDED
@@ -54,7 +57,8 @@ class MultiTracker:
     def take_detections(
         self, observation: Observation, sightings: Sequence[Sighting], examined: Sequence[Track]
     ) -> None:
-        DetectionUpdate(self.lifecycle, observation).apply(sightings, [t for t in examined if not t.is_parked])
+        others = without_parked(self.lifecycle, sightings)
+        DetectionUpdate(self.lifecycle, observation).apply(others, [t for t in examined if not t.is_parked])
         if observation.subtraction:
             update_parked(self.lifecycle, observation, sightings, examined)
 
@@ -67,11 +71,19 @@ class MultiTracker:
         return Regions(
             [track.box.joined(track.path.last_box) for track in claimed],
             [track.box for track in claimed if track.is_confirmed and track.is_proven],
+            [track.box.joined(track.path.last_box) for track in active if _is_not_noise(track, track in claimed)],
             [track.box for track in absorbed],
         )
 
     def objects(self, framing: Framing) -> tuple[TrackedObject, ...]:
         return tuple(_describe(track, framing) for track in self.lifecycle.confirmed)
+
+
+def _is_not_noise(track: Track, is_claimed: bool) -> bool:
+    path = track.path
+    if path.travel > IN_PLACE_SIZES and track.seen_t == track.t and track.score > TRAVELLER_SCORE:
+        return True
+    return is_claimed and (track.t - path.born_t < IN_PLACE_S or path.has_arrived or track.votes.label is not None)
 
 
 def _describe(track: Track, framing: Framing) -> TrackedObject:

@@ -13,7 +13,9 @@ STEP_SIZES, MIN_STEP_PX = 0.12, 2.0  # going this far from where it rested is mo
 SAME_SHIFT_SHARE = 0.25  # of a side: two edges that move this much alike moved together
 SAME_SHAPE_OVERLAP = 0.6
 SAME_BODY_AREAS = (0.25, 2.2)
-UNDER_WAY_SIZES = 0.3
+UNDER_WAY_SIZES, UNDER_WAY_S = 0.15, 1.0
+FIDGET_POSES, FIDGET_HELD_SHARE, FIDGET_SIZES, MIN_POSE_PX = 2, 0.2, 1.0, 100
+GRAZING_SHARE = 0.015  # of the picture
 CARRIED_GAIN = 1.5  # makes up for the steps that are not counted
 LONGEST_STIR_S = 0.5  # that one look counts for
 DUTY_MEMORY_S = 3.0
@@ -40,19 +42,19 @@ class PathCues(NamedTuple):
 
 class Trajectory:
     def __init__(self, box: Box, t: float, framing: Framing) -> None:
-        self.origin = self._rested_at = self._carried = box
-        self.born_t = self.measured_t = self.moved_t = self.stirred_t = self.alone_t = self.whole_t = t
+        self.origin = self.last_box = self.alone_box = self._rested_at = box
+        self.born_t = self.measured_t = self.moved_t = self.stirred_t = t
+        self.alone_t = self.whole_t = self.fitted_t = t  # when it last had a blob to itself, in one piece, of its size
         self.active_s = 0.0  # how long it has stirred in all
         self.travel = 0.0  # sizes
-        self.has_arrived = False
+        self.has_arrived = self.is_under_way = False
+        self.is_grazing = False  # whether it is small and at the picture's edge, where what has gone out leaves traces
+        self._carried = box  # the origin, moved by each step in which it kept its shape
         self._body = box  # its last box that followed from the one before by a likely step
         self._duty = 0.0
-        self._from_edge = framing.touches(box)
+        self._stirs = self._poses = 0  # looks at which it stirred, and at which it had just stopped
+        self._from_edge = self.is_entering = framing.touches(box)  # the second, until all of it is in view
         self._recent: deque[tuple[float, Box]] = deque([(t, box)])
-
-    @property
-    def last_box(self) -> Box:
-        return self._recent[-1][1]
 
     @property
     def is_in_group(self) -> bool:
@@ -63,33 +65,54 @@ class Trajectory:
         """False once it has jumped to a blob of another size, such as a door or a patch of light, and stayed."""
         return SAME_BODY_AREAS[0] < self.last_box.area / self._body.area < SAME_BODY_AREAS[1]
 
+    @property
+    def is_fidgeting(self) -> bool:
+        """Whether it changes its pose in one place now and then, and holds each. Leaves and curtains hold none."""
+        held_often = self._poses >= max(FIDGET_POSES, FIDGET_HELD_SHARE * self._stirs)
+        return held_often and self.travel < FIDGET_SIZES and not self.has_arrived
+
     def add(self, box: Box, t: float, framing: Framing, *, stirred: bool, alone: bool = True) -> None:
         """Note a measured box."""
+        self._stirs += stirred
+        self._poses += not stirred and self.stirred_t == self.measured_t and box.area > MIN_POSE_PX
         seconds, self.measured_t = t - self.measured_t, t
         stirred_s = min(seconds, LONGEST_STIR_S) * stirred
         self._duty = self._duty * math.exp(-seconds / DUTY_MEMORY_S) + stirred_s / DUTY_MEMORY_S
         self.active_s += stirred_s
-        last = self.last_box
-        # A blob that jumps from one branch to the next changes its shape; a body keeps it.
-        alike = Box(0, 0, *last[2:]).overlap(Box(0, 0, *box[2:])) > SAME_SHAPE_OVERLAP or framing.touches(last)
-        self._carried = self._carried.moved(*edge_shift(last, box, framing)) if alike else self._carried
+        self.is_grazing = framing.touches(box) and framing.share(box) < GRAZING_SHARE
+        self.is_entering &= framing.touches(box)
         self._recent.append((t, box))
         while len(self._recent) > 2 and t - self._recent[0][0] > RECENT_S:
             self._recent.popleft()
-        size = math.sqrt(box.area)
+        self.step(box, t, framing, stirred=stirred)
         if stirred:
             self.stirred_t = t
-            if math.dist(box.centre, self._rested_at.centre) > max(STEP_SIZES * size, MIN_STEP_PX):
-                self._rested_at, self.moved_t = box, t
         if alone:
-            self.alone_t = t
-            carried = CARRIED_GAIN * math.dist(self._carried[:2], self.origin[:2]) / (size + MIN_STEP_PX)
-            self.travel = max(self.travel, min(_sizes_between(self.origin, box, framing), carried))
-            under_way = _sizes_between(self._recent[0][1], box, framing) > UNDER_WAY_SIZES
-            if not self.has_arrived or (stirred and (under_way or self._body.overlap(box) > SAME_SHAPE_OVERLAP)):
+            self.alone_t, self.alone_box = t, box
+            before = next(old for then, old in self._recent if t - then <= UNDER_WAY_S)
+            before = self._recent[-2][1] if before is box else before
+            self.is_under_way = stirred and _sizes_between(before, box, framing) > UNDER_WAY_SIZES
+            if not self.has_arrived or self.is_under_way or (stirred and self._body.overlap(box) > SAME_SHAPE_OVERLAP):
                 self._body = box
-            walked = self._from_edge or self.active_s > SHORT_ARRIVAL_S
-            self.has_arrived |= self.travel > (SHORT_ARRIVAL_SIZES if walked else ARRIVAL_SIZES)
+            if not self.has_arrived:
+                self._measure_travel(framing)
+
+    def step(self, box: Box, t: float, framing: Framing, *, stirred: bool = True) -> None:
+        """Note where a tracker has carried it."""
+        last, self.last_box = self.last_box, box
+        # A blob that jumps from one branch to the next changes its shape; a body keeps it.
+        if not self.has_arrived and (_shape_overlap(last, box) > SAME_SHAPE_OVERLAP or framing.touches(last)):
+            self._carried = self._carried.moved(*edge_shift(last, box, framing))
+        least = max(STEP_SIZES * math.sqrt(box.area), MIN_STEP_PX)
+        if stirred and math.dist(box.centre, self._rested_at.centre) > least:
+            self._rested_at, self.moved_t = box, t
+
+    def _measure_travel(self, framing: Framing) -> None:
+        box = self.last_box
+        carried = CARRIED_GAIN * math.dist(self._carried[:2], self.origin[:2]) / (math.sqrt(box.area) + MIN_STEP_PX)
+        self.travel = max(self.travel, min(_sizes_between(self.origin, box, framing), carried))
+        walked = self._from_edge or self.active_s > SHORT_ARRIVAL_S
+        self.has_arrived = self.travel > (SHORT_ARRIVAL_SIZES if walked else ARRIVAL_SIZES)
 
     def resume(self, t: float) -> None:
         """Time without frames, or without sight of it, is not time at rest."""
@@ -103,7 +126,7 @@ class Trajectory:
         length = sum(math.dist(one.centre, other.centre) for one, other in steps)
         resizing = sum(abs(math.log(one.w / other.w)) + abs(math.log(one.h / other.h)) for one, other in steps)
         return PathCues(
-            math.log1p(4 * min(self.travel, 4)),
+            math.log1p(4 * (ARRIVAL_SIZES if self.has_arrived else self.travel)),
             math.log1p(4 * min(_sizes_between(first, last, framing), 4)),
             math.log1p(min(drift, 40)),
             drift / (length + 2),
@@ -135,6 +158,11 @@ def edge_shift(old: Box, new: Box, framing: Framing, *, lenient: bool = False) -
         else:
             shifts.append(min(near, far, key=abs) if near * far > 0 else 0.0)
     return shifts[0], shifts[1]
+
+
+def _shape_overlap(one: Box, other: Box) -> float:
+    shared = min(one.w, other.w) * min(one.h, other.h)
+    return shared / (one.area + other.area - shared)
 
 
 def _fixed_edges(old: Box, new: Box) -> int:
