@@ -11,6 +11,7 @@ from edgetrack.scene.foreground.segmentation import Foreground
 from edgetrack.scene.view import CELL_PX, Framing, View, count, region
 
 BACKGROUND_CORRELATION = 0.7
+EARLY_S = 60.0
 STIRRING_SHARE, MIN_STIRRING_PX = 0.01, 3
 
 
@@ -21,6 +22,11 @@ class Subtraction(NamedTuple):
     age_s: float  # of the background
     interval_s: float  # since the last subtraction
     light_step: float  # the change of gain since then; infinite if the light is new altogether
+
+    @property
+    def is_early(self) -> bool:
+        """Whether someone who was in the first frame is still looked for."""
+        return self.age_s < EARLY_S
 
     def share_absorbed(self, box: Box, since_t: float) -> float:
         times = self.absorbed_t[region(box.scaled(1 / CELL_PX, 1 / CELL_PX))]

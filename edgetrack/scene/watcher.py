@@ -21,6 +21,7 @@ from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.search import Doubt, Search
 from edgetrack.scene.tracking.evidence import PROBATION_S
 from edgetrack.scene.tracking.tracker import MultiTracker
+from edgetrack.scene.tracking.trajectory import POSE_S
 from edgetrack.scene.view import Framing, View
 from edgetrack.settings.detection import DEFAULT_SENSITIVITY, Detection
 from edgetrack.sighting import Sighting
@@ -179,7 +180,13 @@ class Watcher:
         if not subtractor.is_warming_up(t):
             self._health = "ok"
         self._track(observation, observation.subtraction, subtractor)
-        on_probation = any(t - track.path.moved_t < PROBATION_S for track in lifecycle.objects)
+        # What has only just come to rest must be seen to stay so.
+        on_probation = any(
+            t - track.path.moved_t < PROBATION_S
+            if track.is_confirmed
+            else track.is_early and t - track.path.stirred_t < POSE_S
+            for track in lifecycle.active
+        )
         if (
             self._interval(t) == schedule.IDLE_INTERVAL_S
             and not on_probation

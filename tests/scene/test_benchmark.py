@@ -20,8 +20,8 @@ def benchmark(*arguments):
 
 
 def totals(*arguments):
-    lines = re.findall("all clips(.*)", benchmark(*arguments).stdout)
-    return [{key: float(value) for key, value in re.findall(r"(\w+) (\S+)", line)} for line in lines]
+    lines = benchmark(*arguments).stdout.partition("All clips\n")[2].splitlines()[:-1]
+    return [{key: float(value) for key, value in re.findall(r"(\w+) (-?\d\S*)", line)} for line in lines]
 
 
 def test_it_scores_true_labels_well_and_false_ones_badly(tmp_path):
@@ -39,15 +39,16 @@ def test_it_scores_true_labels_well_and_false_ones_badly(tmp_path):
     for figures in (plain, mirrored, late):
         assert (figures["missed"], figures["false"], figures["false_tracks"]) == (0, 0, 0)
         assert figures["box_f1"] > 0.85
+    assert min(plain["mota"], plain["idf1"]) > 0.7
 
     (folder / "presence.txt").write_text("0" * 110 + "1" * 50)
-    [figures] = totals(tmp_path)
+    [figures] = totals(tmp_path, "plain")
     assert (figures["missed"], figures["false_tracks"]) == (1, 1)
     assert figures["false"] > 0.7
 
 
-def test_it_names_an_unknown_condition_and_a_folder_without_clips(tmp_path):
-    for arguments, cause in (([tmp_path, "fog"], "no condition 'fog'"), ([tmp_path], "must hold folders")):
+def test_it_names_an_unknown_variant_and_a_folder_without_clips(tmp_path):
+    for arguments, cause in (([tmp_path, "fog"], "no variant 'fog'"), ([tmp_path], "must hold folders")):
         refused = benchmark(*arguments)
         assert refused.returncode == 2
         assert cause in refused.stderr

@@ -32,6 +32,6 @@ def test_people_are_counted_and_the_door_is_not():
         for start, colour, inwards in PASSAGES
     ]
     line = {"points": [[0.68, 0], [0.68, 1]], "anchor": "centre"}
-    run = Stage([door, *people]).play(28, shapes={"lines": {"door": line}})
+    run = Stage([door, *people]).play(21 + 30, shapes={"lines": {"door": line}})
     assert run.state.lines["door"] == (2, 1, 1)
     assert run.state.presence.occupied is False

@@ -77,13 +77,13 @@ def test_under_infrared_a_stranger_who_comes_in_where_another_left_gets_a_new_id
     assert Stage([one, other, infrared]).play(13).story == "+1 -1:left +2"
 
 
-def test_a_long_car_is_found_before_it_is_out_from_behind_a_wall():
-    car = Actor(sprite(BLUE, 130, 40), [(3, 175, 160), (9, 25, 160)])
+def test_a_long_car_that_creeps_out_from_behind_a_wall_is_found_once():
+    car = Actor(sprite(BLUE, 130, 40), [(3, 175, 160), (9, 25, 160), (12, -135, 160)])
 
     def wall(image, _):
         image[:, 170:] = 140
 
-    assert [event["t"] < 7 for event in Stage([car, wall]).play(9).of("found")] == [True]
+    assert Stage([car, wall]).play(14).story == "+1 -1:left"
 
 
 def test_someone_who_steps_out_and_back_in_gets_their_id_back():

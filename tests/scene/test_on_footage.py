@@ -1,7 +1,9 @@
 """Real video through the public pipeline, against the labels of when someone is there."""
 
 import json
-from collections import Counter
+import math
+import subprocess
+import sys
 from itertools import islice
 
 import numpy as np
@@ -11,8 +13,13 @@ from edgetrack import Frame, Picture, Pipeline
 from edgetrack.cameras import open_camera
 from scripts.lib.conditions import clouds, night
 from scripts.lib.sprites import HEIGHT, WIDTH, lit
+from tests.harness import CHECKOUT
 from tests.harness.videos import frames_of
 
+BASELINE = json.loads((CHECKOUT / "tests/scene/baseline.json").read_text())
+# How much worse a figure may be, as versions of OpenCV and FFmpeg round differently. Negative where higher is better.
+SLACK = {"missed": 0.035, "false": 0.045, "failed_clips": 1.5, "false_tracks": 1.5, "id_error": 0.15}
+SLACK |= {"box_f1": -0.04, "mota": -0.05, "idf1": -0.06}
 SETTLE_S, ARRIVAL_S, DEPARTURE_S = 2, 1, 2
 OBJECTS = {
     "cdnet-canoe": 1,
@@ -117,7 +124,14 @@ def test_walkers_keep_tight_boxes_under_patchy_cloud(shared):
     assert np.percentile(shares, 99) < 0.04
 
 
-def test_each_tracker_of_the_cascade_carries_walkers(shared):
-    steps = watch(shared / "footage/scenes/pets09-s2l1")
-    boxes = Counter(seen.tracker for _, step in steps for seen in step.state.objects)
-    assert boxes["mosse"] > boxes["kcf"] > boxes["camshift"] >= 20
+@pytest.mark.parametrize("clips", BASELINE)
+def test_the_benchmark_is_no_worse_than_its_baseline(shared, clips):
+    """To move the baseline, copy in what the same command prints."""
+    command = [sys.executable, CHECKOUT / "scripts/benchmark_scenes.py", shared / "footage" / clips, "--json"]
+    figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    worse = {
+        name: (figures[name], best)
+        for name, best in BASELINE[clips].items()
+        if (figures[name] - best) * math.copysign(1, SLACK[name]) > abs(SLACK[name])
+    }
+    assert not worse

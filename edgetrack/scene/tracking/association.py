@@ -15,7 +15,7 @@ from edgetrack.scene.tracking.track import Track, TrackState, size_of
 from edgetrack.sighting import Sighting
 
 SIGHTING_SD_SIZES = 0.25
-GROUP_SD_SIZES = 0.4  # where in its group it is, is a guess
+GROUP_SD_SIZES = 0.4  # for one in a group, whose place is a guess, and for one at rest, which may set off
 GATE_SDS = 2.5
 MAX_SD_SIZES = 1.0
 MIN_LEAP_AREA_SHARE = 0.3  # a sighting that does not touch the expected box must be of about its size
@@ -24,12 +24,14 @@ MIN_SCORE = 0.03
 MIN_WHOLE_SCORE = 0.25  # for a sighting that is one whole object
 CLOSE_CALL_SHARE = 0.3  # of its best score: a track with two such sightings asks its filter
 COLOUR_FLOOR, FILTER_FLOOR = 0.2, 0.5
-MOTIONLESS_SHARE = 0.3  # of its score, for a blob in which nothing stirs, as the match of a moving track
+MOTIONLESS_SHARE = 0.2  # of its score, for a blob in which nothing stirs, as the match of a moving track
 TENTATIVE_SHARE, LOST_SHARE = 0.02, 0.06  # of their scores: confirmed tracks choose first, then those that were
 STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits only for its like, in its place
 RETURN_LIKENESS = 0.87
 OUTLINE_RETURN_LIKENESS = 0.7  # a detector's box has some background in it
 HIDDEN_S, HIDDEN_SHARE = 1.5, 0.7
+NAMED_SHARE = 0.08
+SOLID_FILL = 0.3  # a blob that covers less of its box is more likely a rim or a remnant than a body
 RETURN_SCORE = 0.5
 RETURN_SD_SIZES, RETURN_SD_SIZES_PER_S, RETURN_SPREAD_S = 0.5, 0.2, 3.0
 
@@ -97,7 +99,7 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
 def _variance(track: Track) -> float:
     """Of a sighting's centre about the expected one: the Kalman filter's, and the sighting's own."""
     size = track.size
-    own = (SIGHTING_SD_SIZES**2 + track.path.is_in_group * GROUP_SD_SIZES**2) * size**2
+    own = (SIGHTING_SD_SIZES**2 + (track.path.is_in_group or track.is_still) * GROUP_SD_SIZES**2) * size**2
     return min(track.kalman.position_var, (MAX_SD_SIZES * size) ** 2) + own
 
 
@@ -110,12 +112,13 @@ def _geometry(track: Track, match: Match, variance: float, last_t: float) -> flo
     alike = min(box.area / expected.area, expected.area / box.area)
     if (
         track.state is TrackState.TENTATIVE
+        and track.votes.label is None
         and track.t - track.seen_t > STALE_S
         and track.seen_t < last_t
         and (not shared or alike < STALE_AREA_SHARE)
     ):
         return 0.0
-    if not shared and (alike < MIN_LEAP_AREA_SHARE or track.is_still):
+    if not shared and (alike < MIN_LEAP_AREA_SHARE or (track.is_still and not track.path.has_arrived)):
         return 0.0
     nearness = math.exp(-squared_sds / 4) * alike
     score = shared / (box.area + expected.area - shared) + NEARNESS_WEIGHT * nearness
@@ -123,6 +126,9 @@ def _geometry(track: Track, match: Match, variance: float, last_t: float) -> flo
         score *= (score > MIN_WHOLE_SCORE) * match.sighting.score
     else:
         score += COVER_WEIGHT * shared / min(expected.area, box.area) * math.sqrt(alike)
+        score *= min(match.area / box.area / SOLID_FILL, 1)
+    if match.sighting.fill and track.votes.label and track.state is TrackState.TENTATIVE and shared > box.area / 2:
+        return NAMED_SHARE  # whatever stirs in someone who has been named is theirs
     if score < MIN_SCORE or track.is_confirmed:
         return score * (score >= MIN_SCORE)
     if track.state is TrackState.LOST:

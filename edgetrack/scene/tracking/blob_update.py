@@ -22,6 +22,8 @@ SCRAP_SHARE = 0.4  # of a track's box
 FITTING_AREAS, MISFIT_S = (0.55, 1.7), 2.0  # of a blob, over its track's; how long a filter may overrule another
 MISFIT_SIZES = 0.3  # that it must have travelled, for its filter to have learned an object and not a ghost
 SAME_SHAPE_LOG = 0.3
+POSE_REACH = 2.0  # round which all must be calm
+POSE_SHARE = 0.2  # of its box: what has been absorbed had come to rest, and did not just go away
 TENTATIVE_COAST_S = 0.3
 COMPANY_S = 2.0
 REWEIGH_S = 1.0  # how often a track that is beyond doubt has its cues measured
@@ -92,11 +94,15 @@ class BlobUpdate:
         t, box, path = self._t, match.box, track.path
         ratio = box.area / track.box.area
         # Something at rest that is partly background shows only where it stirs.
-        if ratio < SCRAP_SHARE and not track.is_confirmed and (track.votes.label or path.is_fidgeting):
+        if ratio < SCRAP_SHARE and not track.is_confirmed and track.votes.label:
             track.stop(path.last_box)
             track.seen_t = t
             return False
         if ratio < SCRAP_SHARE and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
+            return False
+        if ratio < 1 and path.is_fidgeting and track.box.shared_area(box) > box.area / 2:  # a hand, not all of them
+            track.stop(track.box)
+            track.seen_t = t
             return False
         same_shape = abs(math.log(box.w * track.box.h / (box.h * track.box.w))) < SAME_SHAPE_LOG  # nearer, or farther
         if FITTING_AREAS[0] < ratio < FITTING_AREAS[1] or same_shape or self._framing.touches(box):
@@ -123,10 +129,14 @@ class BlobUpdate:
             self._lifecycle.merge(kept, ended)
 
     def _update_unseen(self, track: Track) -> None:
+        subtraction, path = self._subtraction, track.path
         if not track.is_confirmed:
-            evidence.fade(track, self._subtraction.interval_s)
+            evidence.fade(track, subtraction.interval_s)
             if self._t - track.seen_t > TENTATIVE_COAST_S:
-                track.stop(track.path.last_box)
+                track.stop(path.last_box)
+            absorbed = subtraction.share_absorbed(path.last_box, path.stirred_t - TENTATIVE_COAST_S) > POSE_SHARE
+            if (disturbed := subtraction.stirs(path.last_box.grown(POSE_REACH))) or absorbed:
+                path.note_rest(self._t, disturbed=disturbed)
         elif hold_by_filter(track, self._observation, self._subtraction):
             track.path.add(track.box, self._t, self._framing, stirred=self._subtraction.stirs(track.box))
         else:
@@ -138,6 +148,7 @@ class BlobUpdate:
         doubts = 0
         for match in fresh[:MAX_NEW_TRACKS]:
             track = lifecycle.start(match.box, self._t, self._framing)
+            track.is_early = self._subtraction.is_early
             self._weigh(track, match.box, 0.0)
             if track.score > 0 and any(match.box.shared_area(box) > SPLIT_AREA_SHARE * box.area for box in objects):
                 track.score += SPLIT_SCORE
@@ -154,5 +165,5 @@ class BlobUpdate:
     def _weigh(self, track: Track, box: Box, seconds: float) -> None:
         subtraction = self._subtraction
         if (cues := evidence.gather_cues(track, box, self._observation, subtraction, self._clutter)) is not None:
-            log_odds = evidence.weigh_cues(cues, track, subtraction.age_s, has_company=self._has_company)
+            log_odds = evidence.weigh_cues(cues, track, subtraction, has_company=self._has_company)
             evidence.add_evidence(track, log_odds, min(seconds, subtraction.interval_s))

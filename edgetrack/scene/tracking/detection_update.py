@@ -37,7 +37,10 @@ class DetectionUpdate:
         for sighting in sightings:
             if sighting.score < MIN_STARTING_SCORE or sighting in seen.values():
                 continue
-            if resident := self._find_resident(sighting, [track for track in tracks if track not in seen]):
+            unseen = [track for track in tracks if track not in seen]
+            if namesake := next((track for track in unseen if _is_namesake(track, sighting)), None):
+                seen[namesake] = sighting
+            elif resident := self._find_resident(sighting, unseen):
                 seen[resident] = sighting
                 resident.stop(sighting.box)
                 resident.score = max(resident.score, RESIDENT_SCORE)  # what counted against it was said of a scrap
@@ -85,6 +88,17 @@ class DetectionUpdate:
         if sum(box.shared_area(other) for other in others) < CROWDED_SHARE * box.area:
             track.appearance.learn_colours(observation, box)
             track.appearance.cascade.learn(observation.picture, self._framing, box, t)
+
+
+def _is_namesake(track: Track, sighting: Sighting) -> bool:
+    """Whether the track has that name and lies on it, though blobs have pulled its box out of shape."""
+    shared = track.box.shared_area(sighting.box) / min(track.box.area, sighting.box.area)
+    return (
+        track.is_confirmed
+        and track.votes.label is not None
+        and track.votes.label == sighting.label
+        and shared > INSIDE_SHARE
+    )
 
 
 def _is_explained(track: Track, seen: dict[Track, Sighting]) -> bool:

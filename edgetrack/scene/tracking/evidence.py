@@ -28,9 +28,11 @@ PROVEN_BIAS, UNPROVEN_BIAS = (
     1.5,
     1.0,
 )  # for an object that came from elsewhere; against one that did not, and lies still
-FIDGET_BIAS, SEATED_SEARCH_S = 1.5, 60.0
+FIDGET_BIAS = 3.0
 COMPANY_BIAS = 1.0  # where someone is walking about already, another is likelier, and a mistake costs less
-LINGERING_BIAS = 0.3  # for such an object while it stirs and goes nowhere, as the dust that it raised does
+LINGERING_BIAS = -0.5  # for such an object while it stirs and goes nowhere, as the dust that it raised does
+SENSITIVITY_BIAS = 2.5  # for each halving of the thresholds, since what that turns up is faint
+SEATED_ACTIVE_S = 3.0  # of stirring, which is more than a door or a chair does
 PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again
 MOTIONLESS = -0.1
 MAX_LOG_ODDS = 3.0  # of one look
@@ -93,10 +95,11 @@ def gather_cues(
     return np.array(blob + path + look + scene)
 
 
-def weigh_cues(cues: Array, track: Track, background_age_s: float, *, has_company: bool) -> float:
+def weigh_cues(cues: Array, track: Track, subtraction: Subtraction, *, has_company: bool) -> float:
     """The log-odds of one look, with the prior that the track's past gives it."""
     log_odds, path = float(MODEL.log_odds(cues)), track.path
-    stirs = path.stirred_t == track.t
+    stirs, background_age_s = path.stirred_t == track.t, subtraction.age_s
+    log_odds -= SENSITIVITY_BIAS * min(math.log2(subtraction.foreground.background.strictness), 0)
     if is_named := track.votes.label in ("person", "animal") and not track.votes.misses:
         log_odds = max(log_odds, -MAX_LOG_ODDS) + _detection_log_odds(track.votes.score)
     if track.is_confirmed and path.is_grazing and not path.is_under_way:
@@ -106,10 +109,11 @@ def weigh_cues(cues: Array, track: Track, background_age_s: float, *, has_compan
         log_odds += PROVEN_BIAS if path.is_under_way or not stirs else LINGERING_BIAS
         return max(log_odds, 0) if rests else log_odds
     # Someone who was in view from the start is background, but for a hand or a head now and then.
-    if path.is_fidgeting and background_age_s - (track.t - path.born_t) < SEATED_SEARCH_S:
+    if path.is_fidgeting and track.is_early:
         return log_odds + FIDGET_BIAS if stirs else MOTIONLESS
     if track.is_confirmed:
-        return log_odds if stirs else log_odds - UNPROVEN_BIAS
+        is_seated = track.is_early and not path.has_arrived and path.active_s > SEATED_ACTIVE_S
+        return log_odds if stirs else MOTIONLESS if is_seated else log_odds - UNPROVEN_BIAS
     if track.id:
         return log_odds
     # Anyone else has to come in, so as time goes on, movement in one place is less and less likely to be someone.

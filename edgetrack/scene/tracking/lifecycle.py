@@ -21,6 +21,7 @@ MEMORY_S = 10.0  # lost, to be forgotten
 TENTATIVE_UNSEEN_S = 3.5
 MIN_VISIBLE_SHARE = 0.4  # of an unseen track's box
 PART_SHARE = 0.6  # a tentative track this far inside a confirmed one is a part of it
+LIMB_AREA_SHARE, LIMB_REACH = 0.1, 1.6  # and one this small need only be inside it when that is grown by this
 EVICTING_AREA = 2.0  # past `max_objects`, a new object must be this many times the smallest to take its place
 
 
@@ -167,10 +168,7 @@ class Lifecycle:
             return False
         if not track.id and self.rules.masked(framing.to_picture(box)):
             return False
-        return not any(
-            box.shared_area(other.box) > PART_SHARE * box.area and not track.is_distinct_from(other)
-            for other in self.objects
-        )
+        return not any(_is_part(box, other.box) and not track.is_distinct_from(other) for other in self.objects)
 
     def _is_parking(self, track: Track, t: float, framing: Framing) -> bool:
         rests = track.is_still and t - track.path.moved_t > PARK_S
@@ -189,3 +187,8 @@ class Lifecycle:
         of_zones = self.rules.still_timeout(framing.to_picture(track.box), track.votes.label)
         rest_s = longest_rest_s(track, max(of_zones or 0, self.settings.still_timeout))
         return "absorbed" if t - track.path.stirred_t > rest_s else None
+
+
+def _is_part(box: Box, whole: Box) -> bool:
+    reach = whole.grown(LIMB_REACH) if box.area < LIMB_AREA_SHARE * whole.area else whole
+    return box.shared_area(reach) > PART_SHARE * box.area

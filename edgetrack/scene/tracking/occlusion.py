@@ -8,12 +8,12 @@ from edgetrack.geometry import Box
 from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking.association import Match
 from edgetrack.scene.tracking.colours import likeness, share_out, signature
-from edgetrack.scene.tracking.track import Track, nested
+from edgetrack.scene.tracking.track import Track, TrackState, nested
 
 MIN_GROUP_COVER = 0.35  # a track this far inside another's blob has run into it
 SCRAP_SHARE = 0.3  # of a track's box: a blob this small is no proof that the rest is not in another
 EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to the blob's edge
-FILTER_ERROR_SIZES, GUESS_ERROR_SIZES = 0.12, 0.35
+FILTER_ERROR_SIZES, GUESS_ERROR_SIZES = 0.12, 0.2
 FILTER_SHARE = 0.55  # of the say in where an object is, when its filter is sure; its colours have the rest
 SHRINK_SHARE = 0.3
 APART_SIZES, APART_S = 0.5, 1.5  # two tracks are two objects after a gap this wide, or any gap for this long
@@ -33,11 +33,17 @@ def form_groups(tracks: Sequence[Track], matches: Sequence[Match]) -> None:
         if not track.is_confirmed or (mine and (mine.box.area > SCRAP_SHARE * track.box.area or len(mine.tracks) > 1)):
             continue
         others = [match for match in own.values() if match is not mine and match.tracks]
-        best = max(others, key=lambda match: track.box.shared_area(match.box), default=None)
-        if best and track.box.shared_area(best.box) >= MIN_GROUP_COVER * track.box.area:
+        best = max(others, key=lambda match: _cover(track, match.box), default=None)
+        if best and _cover(track, best.box) >= MIN_GROUP_COVER:
             best.tracks.append(track)
             if mine:
                 mine.tracks.clear()
+
+
+def _cover(track: Track, blob: Box) -> float:
+    """Where it was last placed counts too, since people who meet often stop."""
+    last = track.path.last_box if track.state is TrackState.MOVING else track.box
+    return max(box.shared_area(blob) / box.area for box in (track.box, last))
 
 
 def place_in_group(group: Match, observation: Observation) -> None:
@@ -46,7 +52,7 @@ def place_in_group(group: Match, observation: Observation) -> None:
     for track in tracks:
         estimate = track.appearance.cascade.locate(observation.picture, observation.framing, track.box, ["kcf"])
         w, h = (own - SHRINK_SHARE * max(own - room, 0) for own, room in zip(track.box[2:], blob[2:], strict=True))
-        boxes.append(Box.around(*(estimate.box if estimate else track.box).centre, w, h))
+        boxes.append(nested(Box.around(*(estimate.box if estimate else track.box).centre, w, h), blob))
         estimates.append(estimate)
     if tracks[0].appearance.cascade.has("camshift"):
         shifted, fallback = (
@@ -56,14 +62,18 @@ def place_in_group(group: Match, observation: Observation) -> None:
     else:
         shifted, fallback = _pulled_to_edges(boxes, blob), "detection"
     for track, box, other, estimate in zip(tracks, boxes, shifted, estimates, strict=True):
-        if track.is_still and not estimate:
+        if (
+            track.is_still
+            and not estimate
+            and not (observation.subtraction and observation.subtraction.stirs(track.box) and track.path.has_arrived)
+        ):
             track.seen_t = track.t  # it is behind the others, where it was
             continue
         share = 1 - FILTER_SHARE if estimate else 1
         box = nested(box.moved(share * (other.x - box.x), share * (other.y - box.y)), blob)
         error, placed_by = (FILTER_ERROR_SIZES, estimate.tracker) if estimate else (GUESS_ERROR_SIZES, fallback)
         track.move_to(box.centre, error, placed_by)
-        track.box = box
+        track.put(box)
 
 
 def _pulled_to_edges(boxes: list[Box], blob: Box) -> list[Box]:

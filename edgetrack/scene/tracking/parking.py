@@ -16,6 +16,7 @@ MIN_SCORE = 0.3
 SAME_SHARE = 0.5  # of the smaller of two boxes
 BEGAN_ON_SHARE = 0.3  # of a track's first box
 SAME_SPOT_OVERLAP, SHIFTED_OVERLAP = 0.85, 0.3
+SLIVER_GAP_SIZES, PART_SHARE = 0.15, 0.85
 MIN_AREA_SHARE = 0.6  # a sighting that is smaller than this, beside a parked box, shows only a part of the vehicle
 CHANGED_SHARE = 0.3  # of a spot, taken into the background
 RECENT_S = 5.0  # since a spot changed, for something near it to have come from it
@@ -65,7 +66,11 @@ def without_parked(lifecycle: Lifecycle, sightings: Sequence[Sighting]) -> list[
     return [
         sighting
         for sighting in sightings
-        if sighting.label != "vehicle" or all(spot.overlap(sighting.box) < SHIFTED_OVERLAP for spot in spots)
+        if sighting.label != "vehicle"
+        or not (
+            any(spot.overlap(sighting.box) >= SHIFTED_OVERLAP for spot in spots)
+            or any(_is_part(sighting.box, parked.box) for parked in lifecycle.parked)
+        )
     ]
 
 
@@ -73,7 +78,12 @@ def find_departures(lifecycle: Lifecycle) -> None:
     """A track that began on a parked vehicle and is named one is that vehicle."""
     for parked in lifecycle.parked:
         for track in lifecycle.objects:
-            if track.votes.label == "vehicle" and _began_on(track, parked, BEGAN_ON_SHARE):
+            is_large = track.box.area > DEPARTING_AREA_SHARE * parked.box.area
+            if (
+                track.votes.label == "vehicle"
+                and is_large
+                and (_began_on(track, parked, BEGAN_ON_SHARE) or _slid_off(track, parked))
+            ):
                 lifecycle.unpark(parked, track)
                 break
 
@@ -144,6 +154,19 @@ def _is_vacated(parked: Track, observation: Observation, subtraction: Subtractio
 def _began_on(track: Track, parked: Track, share: float) -> bool:
     origin = track.path.origin
     return origin.shared_area(parked.box) > share * origin.area
+
+
+def _slid_off(track: Track, parked: Track) -> bool:
+    """The first that shows of a vehicle that sets off is a sliver just ahead of its spot."""
+    return max(track.path.origin.gaps(parked.box)) < SLIVER_GAP_SIZES * parked.size and _is_same(track.box, parked.box)
+
+
+def _is_part(box: Box, spot: Box) -> bool:
+    """What shows of a vehicle beside someone who stands in front of it."""
+    return (
+        box.area < MIN_AREA_SHARE * spot.area
+        and box.shared_area(spot.grown(1 + SLIVER_GAP_SIZES)) > PART_SHARE * box.area
+    )
 
 
 def _is_same(one: Box, other: Box) -> bool:

@@ -13,7 +13,8 @@ GHOST_MEMORY_S = 10.0
 RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
 # What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
 DOUBTFUL_REST_S = 20.0
-FURNITURE_ACTIVE_S, REST_PER_ACTIVE_S = 3.0, 20.0  # and longer for each second that it stirred more than those do
+FURNITURE_POSES, REST_PER_POSE_S = 4, 30.0  # and, if it was there from the start, longer for each pose beyond these
+GHOST_ACTIVE_S, GHOST_REST_S = 2.0, 8.0  # or less, if it hardly stirred and may be the ghost of the first frame
 VANISHED_MISSES, VANISHED_REST_S = 3, 6.0  # or only this long, if the detector knew it and now sees nothing
 NAMED_S = 60.0  # how long the detector's word for it holds
 
@@ -45,6 +46,8 @@ def _is_resident(track: Track, subtraction: Subtraction) -> bool:
     path = track.path
     if path.has_arrived or path.is_grazing or track.t - path.born_t < RESIDENT_S or track.score < CONFIRM_SCORE / 2:
         return False
+    if not (track.is_still or path.is_fidgeting or track.votes.label):
+        return False
     since_t = max(path.born_t, track.t - GHOST_MEMORY_S)
     return (path.is_fidgeting and track.is_still) or subtraction.share_absorbed(track.box, since_t) < MAX_GHOST_SHARE
 
@@ -55,8 +58,10 @@ def longest_rest_s(track: Track, still_timeout: float) -> float:
         return math.inf if track.is_proven else still_timeout
     if track.is_proven:
         return still_timeout
-    if not path.has_arrived:
-        rest_s = DOUBTFUL_REST_S + REST_PER_ACTIVE_S * max(path.active_s - FURNITURE_ACTIVE_S, 0)
+    if track.is_early and not path.has_arrived and path.active_s < GHOST_ACTIVE_S:
+        rest_s = GHOST_REST_S
+    elif track.is_early and not path.has_arrived:
+        rest_s = DOUBTFUL_REST_S + REST_PER_POSE_S * max(path.poses - FURNITURE_POSES, 0)
     else:
         rest_s = VANISHED_REST_S if votes.label and votes.misses >= VANISHED_MISSES else DOUBTFUL_REST_S
     return min(rest_s, still_timeout)

@@ -13,6 +13,7 @@ from edgetrack.scene.view import Framing
 
 MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
+GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
 # The time in which a box takes on a new width or height. It is quick while the object is new, cut by the border, or
@@ -47,6 +48,7 @@ class Track:
     id: int = 0  # 0 until it is first confirmed
     score: float = 0.0  # the evidence that it is real, in log-odds
     placed_by: str = "detection"
+    is_early: bool = False  # whether it began so soon after the background that it may be part of it
     is_misfit: bool = False  # whether its last blob was far from its size
     is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
     key: object = field(default_factory=object)  # stands for it in other tracks, which must not keep it alive
@@ -75,7 +77,8 @@ class Track:
     @property
     def is_proven(self) -> bool:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
-        return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged
+        may_be_ghost = self.is_early and self.box.area < GHOST_SCRAP_PX
+        return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged and not may_be_ghost
 
     def is_distinct_from(self, other: "Track") -> bool:
         return other.key in self.distinct_from
@@ -91,6 +94,10 @@ class Track:
     def stop(self, box: Box) -> None:
         """Rest at this box, with no idea of a speed."""
         self.box, self.kalman = box, KalmanFilter(box.centre, size_of(box))
+
+    def put(self, box: Box) -> None:
+        """Be exactly here, at the same speed."""
+        self.box, (self.kalman.x, self.kalman.y) = box, box.centre
 
     def move_to(self, centre: Point, error_sizes: float, placed_by: str) -> None:
         """Take a measurement of position alone."""
@@ -112,16 +119,14 @@ class Track:
             self.is_misfit |= doubtful
             resize_s = DOUBTFUL_RESIZE_S if doubtful else RESIZE_S if is_free else QUICK_RESIZE_S
             sides.append(old[axis + 2] * (1 + may_resize * change * (1 - math.exp(-seconds / resize_s))))
-        self.box = nested(Box.around(self.kalman.x, self.kalman.y, *sides), box)
-        self.kalman.x, self.kalman.y = self.box.centre
+        self.put(nested(Box.around(self.kalman.x, self.kalman.y, *sides), box))
         self.seen_t, self.placed_by = self.t, "detection"
 
     def fit_to_outline(self, box: Box, error_sizes: float) -> None:
         """Take the box of a detector, which sees one whole object."""
         self.kalman.correct(box.centre, error_sizes * self.size)
         sides = (old + OUTLINE_SHARE * (new - old) for old, new in zip(self.box[2:], box[2:], strict=True))
-        self.box = nested(Box.around(self.kalman.x, self.kalman.y, *sides), box)
-        self.kalman.x, self.kalman.y = self.box.centre
+        self.put(nested(Box.around(self.kalman.x, self.kalman.y, *sides), box))
         self.seen_t, self.placed_by = self.t, "detection"
 
 

@@ -35,7 +35,7 @@ class MultiTracker:
                 continue
             track.predict(t)
             if track.is_still:
-                track.seen_t = t
+                track.seen_t = track.seen_t if track.placed_by == "predicted" else t
                 continue
             # MOSSE and CamShift are easily fooled where objects meet.
             in_group = track.path.is_in_group
@@ -53,6 +53,7 @@ class MultiTracker:
     def take_blobs(self, observation: Observation, blobs: Sequence[Sighting]) -> None:
         assert observation.subtraction
         BlobUpdate(self.lifecycle, observation, observation.subtraction).apply(blobs)
+        update_parked(self.lifecycle, observation, (), ())  # at night, a vehicle drives off without the detector
 
     def take_detections(
         self, observation: Observation, sightings: Sequence[Sighting], examined: Sequence[Track]
@@ -70,7 +71,7 @@ class MultiTracker:
         claimed = [track for track in active if track.is_confirmed or (track.score > 0 and track.seen_t == t)]
         return Regions(
             [track.box.joined(track.path.last_box) for track in claimed],
-            [track.box for track in claimed if track.is_confirmed and track.is_proven],
+            [track.box for track in claimed if track.is_proven and not track.box.shared_area(track.path.origin)],
             [track.box.joined(track.path.last_box) for track in active if _is_not_noise(track, track in claimed)],
             [track.box for track in absorbed],
         )
@@ -83,7 +84,9 @@ def _is_not_noise(track: Track, is_claimed: bool) -> bool:
     path = track.path
     if path.travel > IN_PLACE_SIZES and track.seen_t == track.t and track.score > TRAVELLER_SCORE:
         return True
-    return is_claimed and (track.t - path.born_t < IN_PLACE_S or path.has_arrived or track.votes.label is not None)
+    return is_claimed and (
+        track.t - path.born_t < IN_PLACE_S or path.has_arrived or path.is_fidgeting or track.votes.label is not None
+    )
 
 
 def _describe(track: Track, framing: Framing) -> TrackedObject:

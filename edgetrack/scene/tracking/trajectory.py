@@ -14,6 +14,7 @@ SAME_SHIFT_SHARE = 0.25  # of a side: two edges that move this much alike moved 
 SAME_SHAPE_OVERLAP = 0.6
 SAME_BODY_AREAS = (0.25, 2.2)
 UNDER_WAY_SIZES, UNDER_WAY_S = 0.15, 1.0
+POSE_S = 0.9  # longer than anything that swings rests at its turn
 FIDGET_POSES, FIDGET_HELD_SHARE, FIDGET_SIZES, MIN_POSE_PX = 2, 0.2, 1.0, 100
 GRAZING_SHARE = 0.015  # of the picture
 CARRIED_GAIN = 1.5  # makes up for the steps that are not counted
@@ -21,7 +22,7 @@ LONGEST_STIR_S = 0.5  # that one look counts for
 DUTY_MEMORY_S = 3.0
 # It came from elsewhere, and is no door or chair, once it has gone this many of its sizes:
 ARRIVAL_SIZES = 2.0
-SHORT_ARRIVAL_SIZES, SHORT_ARRIVAL_S = 0.6, 2.5  # or this many, if from the picture's edge or for this long
+SHORT_ARRIVAL_SIZES, SHORT_ARRIVAL_S = 0.3, 2.5  # or this many, if over the picture's edge or for this long
 
 
 class PathCues(NamedTuple):
@@ -51,8 +52,8 @@ class Trajectory:
         self.is_grazing = False  # whether it is small and at the picture's edge, where what has gone out leaves traces
         self._carried = box  # the origin, moved by each step in which it kept its shape
         self._body = box  # its last box that followed from the one before by a likely step
-        self._duty = 0.0
-        self._stirs = self._poses = 0  # looks at which it stirred, and at which it had just stopped
+        self._duty, self._posed_t = 0.0, -math.inf
+        self._stirs = self.poses = 0  # looks at which it stirred, and at which it had just stopped
         self._from_edge = self.is_entering = framing.touches(box)  # the second, until all of it is in view
         self._recent: deque[tuple[float, Box]] = deque([(t, box)])
 
@@ -68,13 +69,14 @@ class Trajectory:
     @property
     def is_fidgeting(self) -> bool:
         """Whether it changes its pose in one place now and then, and holds each. Leaves and curtains hold none."""
-        held_often = self._poses >= max(FIDGET_POSES, FIDGET_HELD_SHARE * self._stirs)
+        held_often = self.poses >= min(max(FIDGET_POSES, FIDGET_HELD_SHARE * self._stirs), 2 * FIDGET_POSES)
         return held_often and self.travel < FIDGET_SIZES and not self.has_arrived
 
     def add(self, box: Box, t: float, framing: Framing, *, stirred: bool, alone: bool = True) -> None:
         """Note a measured box."""
         self._stirs += stirred
-        self._poses += not stirred and self.stirred_t == self.measured_t and box.area > MIN_POSE_PX
+        if not stirred:
+            self.note_rest(t)
         seconds, self.measured_t = t - self.measured_t, t
         stirred_s = min(seconds, LONGEST_STIR_S) * stirred
         self._duty = self._duty * math.exp(-seconds / DUTY_MEMORY_S) + stirred_s / DUTY_MEMORY_S
@@ -92,10 +94,17 @@ class Trajectory:
             before = next(old for then, old in self._recent if t - then <= UNDER_WAY_S)
             before = self._recent[-2][1] if before is box else before
             self.is_under_way = stirred and _sizes_between(before, box, framing) > UNDER_WAY_SIZES
-            if not self.has_arrived or self.is_under_way or (stirred and self._body.overlap(box) > SAME_SHAPE_OVERLAP):
+            grew = box.area > self._body.area and self._body.overlap(box) > SAME_SHAPE_OVERLAP
+            if not self.has_arrived or self.is_under_way or (stirred and grew):
                 self._body = box
             if not self.has_arrived:
                 self._measure_travel(framing)
+
+    def note_rest(self, t: float, *, disturbed: bool = False) -> None:
+        """What last stirred has stayed as it then was, unless something else has `disturbed` the place."""
+        if self._posed_t < self.stirred_t and (disturbed or t - self.stirred_t >= POSE_S):
+            self._posed_t = self.stirred_t
+            self.poses += not disturbed and self.last_box.area > MIN_POSE_PX
 
     def step(self, box: Box, t: float, framing: Framing, *, stirred: bool = True) -> None:
         """Note where a tracker has carried it."""
@@ -111,7 +120,7 @@ class Trajectory:
         box = self.last_box
         carried = CARRIED_GAIN * math.dist(self._carried[:2], self.origin[:2]) / (math.sqrt(box.area) + MIN_STEP_PX)
         self.travel = max(self.travel, min(_sizes_between(self.origin, box, framing), carried))
-        walked = self._from_edge or self.active_s > SHORT_ARRIVAL_S
+        walked = self._from_edge or framing.touches(box) or self.active_s > SHORT_ARRIVAL_S
         self.has_arrived = self.travel > (SHORT_ARRIVAL_SIZES if walked else ARRIVAL_SIZES)
 
     def resume(self, t: float) -> None:
