@@ -49,8 +49,9 @@ TRUE_OVERLAP, FALSE_SHARE = 0.25, 0.05  # a measured box that is between the two
 LEAST_BAGS, LEAST_SCENE_BAGS = 400, 12  # a camera, or a generated scene, with fewer weighs less
 MISLABELLED_CHANCE = 0.15  # in an occupied scene: that someone was not boxed, or is in none of a frame's measurements
 DISPLACED = 1.7  # that cue, at a correlation of 0.84
+SWAY_DRIFT = 1.7  # that cue, at 4.5 pixels
 HIDDEN_UNITS, MEMBERS = 12, 5  # of each of the fits that are averaged
-STEPS, BATCH, RATE, DECAY = 1000, 512, 0.02, 2e-3
+STEPS, BATCH, RATE, DECAY = 1000, 512, 0.02, 3e-3
 
 
 class Bag(NamedTuple):
@@ -138,6 +139,7 @@ def fit(bags: list[Bag], seed: int = 0) -> EvidenceModel:
 def _without_displaced(bag: Bag) -> Bag:
     """Until it has gone farther than a curtain sways, something that sets off looks like one, and must wait."""
     displaced = bag.cues[:, evidence.CUE_NAMES.index("displaced")] > DISPLACED
+    displaced &= bag.cues[:, evidence.CUE_NAMES.index("flow_drift")] < SWAY_DRIFT
     return bag._replace(cues=bag.cues[~displaced]) if bag.is_true else bag
 
 

@@ -32,17 +32,19 @@ def needs_subtraction(track: Track, subtracted_t: float, t: float) -> bool:
 
 def _is_newcomer(track: Track, subtracted_t: float) -> bool:
     """Whether a tentative track may be confirmed soon, and so is worth a subtraction at every look."""
-    fresh = track.seen_t >= subtracted_t and subtracted_t - track.path.born_t < NEWCOMER_S
-    is_first = track.path.born_t == subtracted_t and track.size > LARGE_PX
-    return fresh and track.score > (FIRST_SCORE if is_first else 0)
+    fresh = track.seen_t >= subtracted_t and subtracted_t - track.path.appeared_t < NEWCOMER_S
+    return fresh and track.score > (FIRST_SCORE if _is_first_look(track, subtracted_t) else 0)
+
+
+def _is_first_look(track: Track, subtracted_t: float) -> bool:
+    return track.path.appeared_t == subtracted_t and track.size > LARGE_PX
 
 
 def look_interval_s(tracks: Iterable[Track], subtracted_t: float) -> float:
     interval = IDLE_INTERVAL_S
     for track in tracks:
         if not track.is_confirmed and _is_newcomer(track, subtracted_t):
-            is_first = track.path.born_t == subtracted_t and track.size > LARGE_PX
-            interval = min(interval, FIRST_INTERVAL_S if is_first else URGENT_INTERVAL_S)
+            interval = min(interval, FIRST_INTERVAL_S if _is_first_look(track, subtracted_t) else URGENT_INTERVAL_S)
         elif track.is_confirmed and not (track.is_still and track.seen_t >= subtracted_t):
             interval = min(interval, BUSY_INTERVAL_S)
         else:

@@ -32,6 +32,7 @@ class Background:
     def __init__(self, view: View) -> None:
         self._mean = view.centred()
         self._variance = np.full((3, *view.luma.shape), FIRST_NOISE_SD**2, np.float32)  # of each distance
+        self._changed: Array = np.zeros_like(view.luma)  # at the last lesson
         self.age_s = 0.0
         self.strictness = 1.0
         self._edge_slack = EDGE_SLACK
@@ -66,9 +67,11 @@ class Background:
         """Take in `seconds` of a view. Pixels both `changed` and in the mask of `objects` are never learned."""
         self.age_s += seconds
         free = cv2.bitwise_not(objects)
+        # What only passes by would leave a faint copy of itself, so a change must show at two lessons running.
+        lasting, self._changed = free & changed & self._changed, changed
         memories_s = (
             (cv2.subtract(free, changed), min(MEAN_MEMORY_S, 3 * self._young_s)),
-            (cv2.bitwise_and(free, changed), CHANGED_MEMORY_S),
+            (lasting, CHANGED_MEMORY_S),
             (cv2.subtract(objects, cv2.dilate(changed, None, iterations=2)), BESIDE_OBJECT_MEMORY_S),  # type: ignore[call-overload]
         )
         for plane, mean in zip(view.centred(), self._mean, strict=True):

@@ -26,6 +26,7 @@ class Foreground(NamedTuple):
     """Planes of the view's size. Masks are 0 or 255."""
 
     view: View
+    last_luma: Array  # of the view before
     mask: Array  # objects, cleaned
     changed: Array  # every pixel that differs from the background, light and noise included
     stirring: Array  # pixels that differ from the last view
@@ -74,6 +75,7 @@ def find_foreground(view: View, last: View, background: Background) -> Foregroun
 
     return Foreground(
         view,
+        last.luma,
         mask,
         cv2.bitwise_or(luma_changed, chroma_changed),
         stirring,

@@ -17,6 +17,7 @@ from edgetrack.picture import Array
 from edgetrack.scene.foreground.cues import BlobCues, measure_cues
 from edgetrack.scene.observation import Observation, Subtraction
 from edgetrack.scene.tracking.appearance import LookCues
+from edgetrack.scene.tracking.flow import NO_FLOW, FlowCues
 from edgetrack.scene.tracking.track import Track
 from edgetrack.scene.tracking.trajectory import PathCues
 
@@ -36,7 +37,7 @@ SEATED_ACTIVE_S = 3.0  # of stirring, which is more than a door or a chair does
 PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again
 MOTIONLESS = -0.1
 MAX_LOG_ODDS = 3.0  # of one look
-LOOK_S = 0.2  # looks that follow one another sooner say much the same, and count for less
+LOOK_S, LOOK_SIZES = 0.2, 0.25  # looks that are closer in both time and place say much the same, and count for less
 LOOK_WEIGHTS = (0.5, 2.0)
 NEUTRAL_SCORE, DETECTION_WEIGHT = 0.25, 2.0
 UNSEEN_PER_S = 0.4  # what a tentative track loses while there is no sign of it
@@ -50,7 +51,7 @@ class SceneCues(NamedTuple):
     light_step: float
 
 
-CUE_NAMES = BlobCues._fields + PathCues._fields + LookCues._fields + SceneCues._fields
+CUE_NAMES = BlobCues._fields + PathCues._fields + LookCues._fields + SceneCues._fields + FlowCues._fields
 
 MOTIONLESS_PATH = PathCues(*[0.0] * len(PathCues._fields))
 
@@ -91,8 +92,10 @@ def gather_cues(
     )
     look = track.appearance.compare_with_last(subtraction.foreground.log_luma, box)
     # What lies still is judged on its looks alone, or any stain that a track ends on would inherit its travels.
-    path = track.path.cues(observation.framing) if track.path.stirred_t == track.t else MOTIONLESS_PATH
-    return np.array(blob + path + look + scene)
+    stirs = track.path.stirred_t == track.t
+    path = track.path.cues(observation.framing) if stirs else MOTIONLESS_PATH
+    flow = track.flow.measure(subtraction.foreground, box, track.t) if stirs else NO_FLOW
+    return np.array(blob + path + look + scene + flow)
 
 
 def weigh_cues(cues: Array, track: Track, subtraction: Subtraction, *, has_company: bool) -> float:
@@ -117,7 +120,7 @@ def weigh_cues(cues: Array, track: Track, subtraction: Subtraction, *, has_compa
     if track.id:
         return log_odds
     # Anyone else has to come in, so as time goes on, movement in one place is less and less likely to be someone.
-    in_place = max(1 - path.travel / TRAVELLED_SIZES, 0) * min(background_age_s / MATURE_S, 1)
+    in_place = max(1 - max(path.travel, track.flow.travel) / TRAVELLED_SIZES, 0) * min(background_age_s / MATURE_S, 1)
     log_odds += COMPANY_BIAS * has_company - BIAS - IN_PLACE_BIAS * in_place
     return log_odds if stirs else MOTIONLESS if is_named else min(log_odds, MOTIONLESS)
 
@@ -148,5 +151,6 @@ def fade(track: Track, seconds: float) -> None:
 
 
 def _add(track: Track, log_odds: float, seconds: float) -> None:
-    weight = min(max(seconds / LOOK_S, LOOK_WEIGHTS[0]), LOOK_WEIGHTS[1])
+    sizes = math.hypot(track.kalman.vx, track.kalman.vy) * seconds / track.size
+    weight = min(max(seconds / LOOK_S, sizes / LOOK_SIZES, LOOK_WEIGHTS[0]), LOOK_WEIGHTS[1])
     track.score = min(max(track.score + weight * log_odds, MIN_SCORE), MAX_SCORE)

@@ -18,6 +18,7 @@ MAX_BODY_ASPECT = 3.8
 MAX_SPACE_PER_PIECE = 6
 BODY_FILL, UPRIGHT_ASPECT, PAIR_ASPECT = 0.35, 1.6, 0.45
 BROKEN_S = 1.2  # pieces that travel apart for longer than it takes to pass a post are two objects
+APART_SIZES = 0.5  # and so are pieces on the move with a gap this wide
 INSIDE_SHARE, LEVEL_SHARE = 0.5, 0.7
 POST_SIZES = 0.6  # the width of what a body may pass behind and stay one
 
@@ -115,6 +116,8 @@ def _holds_together(body: Match, piece: Match) -> bool:
         return False
     track = body.tracks[0]
     if gaps[0] > seam and not track.is_still and track.t - track.path.whole_t > BROKEN_S:
+        return False
+    if track.path.is_under_way and max(gaps) > APART_SIZES * math.sqrt(min(body.box.area, 4 * piece.box.area)):
         return False
     return all(gaps[axis] <= seam or joined[axis + 2] <= MAX_STRETCH * expected[axis + 2] for axis in (0, 1))
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from edgetrack.geometry import Box, Point
 from edgetrack.scene.tracking.appearance import Appearance
+from edgetrack.scene.tracking.flow import Flow
 from edgetrack.scene.tracking.kalman import KalmanFilter
 from edgetrack.scene.tracking.labels import LabelVotes
 from edgetrack.scene.tracking.trajectory import Trajectory, edge_shift
@@ -43,6 +44,7 @@ class Track:
     kalman: KalmanFilter
     path: Trajectory
     appearance: Appearance
+    flow: Flow = field(default_factory=Flow)
     votes: LabelVotes = field(default_factory=LabelVotes)
     state: TrackState = TrackState.TENTATIVE
     id: int = 0  # 0 until it is first confirmed

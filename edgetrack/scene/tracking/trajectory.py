@@ -20,6 +20,7 @@ GRAZING_SHARE = 0.015  # of the picture
 CARRIED_GAIN = 1.5  # makes up for the steps that are not counted
 LONGEST_STIR_S = 0.5  # that one look counts for
 DUTY_MEMORY_S = 3.0
+ABSENCE_S = 1.2  # unseen for this long, what then shows in its place may be something new
 # It came from elsewhere, and is no door or chair, once it has gone this many of its sizes:
 ARRIVAL_SIZES = 2.0
 SHORT_ARRIVAL_SIZES, SHORT_ARRIVAL_S = 0.3, 2.5  # or this many, if over the picture's edge or for this long
@@ -44,7 +45,7 @@ class PathCues(NamedTuple):
 class Trajectory:
     def __init__(self, box: Box, t: float, framing: Framing) -> None:
         self.origin = self.last_box = self.alone_box = self._rested_at = box
-        self.born_t = self.measured_t = self.moved_t = self.stirred_t = t
+        self.born_t = self.appeared_t = self.measured_t = self.moved_t = self.stirred_t = t
         self.alone_t = self.whole_t = self.fitted_t = t  # when it last had a blob to itself, in one piece, of its size
         self.active_s = 0.0  # how long it has stirred in all
         self.travel = 0.0  # sizes
@@ -78,6 +79,7 @@ class Trajectory:
         if not stirred:
             self.note_rest(t)
         seconds, self.measured_t = t - self.measured_t, t
+        self.appeared_t = t if seconds > ABSENCE_S else self.appeared_t
         stirred_s = min(seconds, LONGEST_STIR_S) * stirred
         self._duty = self._duty * math.exp(-seconds / DUTY_MEMORY_S) + stirred_s / DUTY_MEMORY_S
         self.active_s += stirred_s
