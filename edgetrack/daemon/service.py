@@ -53,6 +53,7 @@ def run(sources: Sources, *, readable: bool, always_print: bool = False, seconds
     threading.excepthook = lambda crash: ending.begin(crash.exc_value)  # half a daemon is worse than a restart
     start_logging(sources.settings().log_level)
     with closing(Parts(sources, inbox, readable=readable, always_print=always_print)) as parts:
+        gc.collect()
         gc.freeze()  # what start-up made stays for good, so the collector need not walk it again
         parts.capture.start(seconds, on_end=ending.begin)
         check_at = 0.0

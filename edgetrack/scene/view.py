@@ -145,5 +145,10 @@ def paint(size: Size, boxes: Iterable[Box], margin: float = 0.0) -> Array:
     return mask
 
 
+def middle(values: Array) -> float:
+    """The median of a row of values. numpy's own is slower, and loads a megabyte of code."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
 def count(mask: Array) -> int:
     return int(np.count_nonzero(mask))

@@ -22,6 +22,7 @@ LUMA_WEIGHT = 1.0
 CHROMA_WEIGHT = 5.0
 CONTRAST_SIGMA_PX = 2.5
 CONTRAST_FLOOR = 0.06
+TABLE_ROWS = 16  # worked out at a time, since all at once would raise the peak of memory by 2 MB
 
 _LOG = np.log(np.arange(256, dtype=np.float32) + 10)
 _TONE_WEIGHTS = np.array([LUMA_WEIGHT, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)[:, None, None] / 255
@@ -83,7 +84,15 @@ def centred(*stacks: Array) -> Array:
 @cache
 def _vote_tables() -> list[Array]:
     """For each pair of slopes, its votes: a byte for each bin, packed four to a word."""
-    down, across = np.mgrid[-128:128, -128:128].astype(np.float32).reshape(2, -1)
+    tables = np.empty(((ORIENTATIONS + DIRECTIONS) // 4, 256, 256, 4), np.uint8)
+    slopes = np.arange(-128, 128, dtype=np.float32)
+    for first in range(0, 256, TABLE_ROWS):
+        votes = _votes(slopes[first : first + TABLE_ROWS, None], slopes)
+        tables[:, first : first + TABLE_ROWS] = votes.reshape(-1, 4, TABLE_ROWS, 256).transpose(0, 2, 3, 1)
+    return [table.view(np.uint32).ravel() for table in tables]
+
+
+def _votes(down: Array, across: Array) -> Array:
     strength = 255 * np.minimum(np.hypot(across, down) / 128, 1) ** EDGE_GAMMA
     turns = np.arctan2(down, across) / np.float32(2 * np.pi)
     votes = []
@@ -92,4 +101,4 @@ def _vote_tables() -> list[Array]:
             offset = position - index / bins
             share = np.maximum(1 - bins * abs(offset - offset.round()), 0)
             votes.append((weight * strength * share).round().astype(np.uint8))
-    return [np.stack(votes[first : first + 4], axis=1).view(np.uint32).ravel() for first in range(0, len(votes), 4)]
+    return np.array(votes)

@@ -19,7 +19,7 @@ class Fourier:
     def __init__(self, side: int, zoom: int = 1) -> None:
         """`response` has `zoom` samples for each one of the patch."""
         self.side, self._zoom = side, zoom
-        self._frequencies = np.fft.fftfreq(side, 1 / side)
+        self._frequencies = (np.arange(side) + side // 2) % side - side // 2
         self._kept = side // 2 + 1
         self._down = self._waves(np.arange(side)).conj()
         # Real and imaginary parts side by side, so that a real product can be viewed as a complex one.

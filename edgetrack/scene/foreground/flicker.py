@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import Array
-from edgetrack.scene.view import LOG_OFFSET, LOG_STEPS, View, log_luma
+from edgetrack.scene.view import LOG_OFFSET, LOG_STEPS, View, log_luma, middle
 
 STRIPS = 16  # along a band
 MIN_RIPPLE = 0.025 * LOG_STEPS  # from band to band
@@ -21,7 +21,7 @@ def without_bands(view: View, background: Array) -> View | None:
         strips = np.sort(strips.T if axis else strips, axis=1)
         level = cv2.blur(strips[:, STRIPS // 2 - 1 : STRIPS // 2 + 1].mean(axis=1), (1, SMOOTHING_PX)).ravel()
         # Bands are everywhere, so they show in the median, where a long shadow does not.
-        ripple = np.median(np.abs(level - np.median(level)))
+        ripple = middle(np.abs(level - middle(level)))
         scatter = np.mean(strips[:, -STRIPS // 4] - strips[:, STRIPS // 4]) / 2
         if ripple > MIN_RIPPLE and scatter < MAX_SCATTER_SHARE * ripple:
             gain = np.expand_dims(np.exp(-level / LOG_STEPS), 1 - axis)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edgetrack.picture import Array
-from edgetrack.scene.view import count
+from edgetrack.scene.view import count, middle
 
 LUMA_OFFSET = 4.0  # grey levels added before dividing, so that black cells do not dominate
 SATURATED_LUMA = 240
@@ -45,10 +45,6 @@ class Relighting(NamedTuple):
 def _quadratic_terms(rows: int, columns: int) -> Array:
     x, y = (axis.ravel() for axis in np.meshgrid(np.linspace(-1, 1, columns), np.linspace(-1, 1, rows)))
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-
-
-def _middle(values: Array) -> float:
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def fit_relighting(seen: Array, expected: Array, free: Array) -> Relighting | None:
@@ -101,14 +97,14 @@ def _misfit(residuals: Array) -> Array:
 def _fit_field(all_changes: Array, all_terms: Array, usable: Array) -> Array:
     """Reweighted least squares, from the median."""
     changes, terms = all_changes[:, usable], all_terms[:, usable]
-    levels = np.array([[_middle(channel)] for channel in changes])
+    levels = np.array([[middle(channel)] for channel in changes])
     changes = changes - levels
     misfit, stiffness = _misfit(changes), STIFFNESS * np.eye(len(terms))
     for _ in range(FIT_ROUNDS):
-        spread = max(OUTLIER_MEDIANS * _middle(misfit), MIN_SPREAD)
+        spread = max(OUTLIER_MEDIANS * middle(misfit), MIN_SPREAD)
         weighted = terms * np.maximum(1 - (misfit / spread) ** 2, 0) ** 2  # Tukey's biweight
         weights = np.linalg.solve(weighted @ terms.T + stiffness, weighted @ changes.T).T
         misfit = _misfit(changes - weights @ terms)
     # Where no cell could tell, the curve is not followed beyond what the others showed.
-    supported = (weights @ terms)[:, misfit <= _middle(misfit) + MIN_SPREAD]
+    supported = (weights @ terms)[:, misfit <= middle(misfit) + MIN_SPREAD]
     return levels + np.clip(weights @ all_terms, supported.min(axis=1)[:, None], supported.max(axis=1)[:, None])

@@ -78,7 +78,7 @@ class BlobUpdate:
         is_own = self._place(track, match)
         path.whole_t = path.whole_t if match.is_broken else t
         path.add(match.box if is_own else track.box, t, self._framing, stirred=stirred)
-        if due or evidence.is_in_doubt(track):
+        if (due and not (path.is_under_way and track.is_proven)) or evidence.is_in_doubt(track):
             self._weigh(track, match.box, seconds)
         if not is_own and not track.is_still:
             return
