@@ -31,7 +31,7 @@ PROVEN_BIAS, UNPROVEN_BIAS = (
 )  # for an object that came from elsewhere; against one that did not, and lies still
 FIDGET_BIAS = 3.0
 COMPANY_BIAS = 1.0  # where someone is walking about already, another is likelier, and a mistake costs less
-LINGERING_BIAS = -0.5  # for such an object while it stirs and goes nowhere, as the dust that it raised does
+LINGERING_BIAS = 0.7  # for such an object while it stirs and goes nowhere, as the dust that it raised does
 SENSITIVITY_BIAS = 2.5  # for each halving of the thresholds, since what that turns up is faint
 SEATED_ACTIVE_S = 3.0  # of stirring, which is more than a door or a chair does
 PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again
@@ -91,8 +91,9 @@ def gather_cues(
         math.sqrt(min(subtraction.light_step, 0.3)),
     )
     look = track.appearance.compare_with_last(subtraction.foreground.log_luma, box)
-    # What lies still is judged on its looks alone, or any stain that a track ends on would inherit its travels.
-    stirs = track.path.stirred_t == track.t
+    # What has stopped is judged on its looks alone, or any stain or dust that a track ends on would inherit its travels.
+    lingers = track.is_confirmed and track.path.has_arrived and not track.path.is_under_way
+    stirs = track.path.stirred_t == track.t and not lingers
     path = track.path.cues(observation.framing) if stirs else MOTIONLESS_PATH
     flow = track.flow.measure(subtraction.foreground, box, track.t) if stirs else NO_FLOW
     return np.array(blob + path + look + scene + flow)

@@ -49,6 +49,7 @@ class Trajectory:
         self.alone_t = self.whole_t = self.fitted_t = t  # when it last had a blob to itself, in one piece, of its size
         self.active_s = 0.0  # how long it has stirred in all
         self.travel = 0.0  # sizes
+        self.farthest_px = 0.0  # that its centre has been from where it began
         self.has_arrived = self.is_under_way = False
         self.is_grazing = False  # whether it is small and at the picture's edge, where what has gone out leaves traces
         self._carried = box  # the origin, moved by each step in which it kept its shape
@@ -97,7 +98,8 @@ class Trajectory:
             before = self._recent[-2][1] if before is box else before
             self.is_under_way = stirred and _sizes_between(before, box, framing) > UNDER_WAY_SIZES
             grew = box.area > self._body.area and self._body.overlap(box) > SAME_SHAPE_OVERLAP
-            if not self.has_arrived or self.is_under_way or (stirred and grew):
+            walks = self.is_under_way and (self.is_same_body or _shape_overlap(before, box) > SAME_SHAPE_OVERLAP)
+            if not self.has_arrived or walks or (stirred and grew):
                 self._body = box
             if not self.has_arrived:
                 self._measure_travel(framing)
@@ -120,6 +122,7 @@ class Trajectory:
 
     def _measure_travel(self, framing: Framing) -> None:
         box = self.last_box
+        self.farthest_px = max(self.farthest_px, math.dist(box.centre, self.origin.centre))
         carried = CARRIED_GAIN * math.dist(self._carried[:2], self.origin[:2]) / (math.sqrt(box.area) + MIN_STEP_PX)
         self.travel = max(self.travel, min(_sizes_between(self.origin, box, framing), carried))
         walked = self._from_edge or framing.touches(box) or self.active_s > SHORT_ARRIVAL_S
