@@ -58,4 +58,5 @@ class Regions(NamedTuple):
     claimed: list[Box]  # objects, and what may become one; the ghost that one drags along is still absorbed
     certain: list[Box]  # those of them that came from elsewhere, and so have no ghost
     not_noise: list[Box]  # what is new or on its way somewhere; what only stirs in one place may be water or leaves
+    passing: list[Box]  # what is plainly going somewhere, and so does not make its place restless
     absorb: list[Box]

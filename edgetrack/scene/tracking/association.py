@@ -15,7 +15,9 @@ from edgetrack.scene.tracking.track import Track, TrackState, size_of
 from edgetrack.sighting import Sighting
 
 SIGHTING_SD_SIZES = 0.25
-GROUP_SD_SIZES = 0.4  # for one in a group, whose place is a guess, and for one at rest, which may set off
+GROUP_SD_SIZES = 0.5  # for one in a group, whose place is a guess, and for one at rest, which may set off
+COURSE_S, COURSE_WEIGHT = 3.0, 0.4  # how long its course before it joined a group counts, and for how much
+COURSE_SD_SIZES, COURSE_SD_SIZES_PER_S = 0.6, 0.4
 GATE_SDS = 2.5
 MAX_SD_SIZES = 1.0
 MIN_LEAP_AREA_SHARE = 0.3  # a sighting that does not touch the expected box must be of about its size
@@ -23,7 +25,7 @@ NEARNESS_WEIGHT, COVER_WEIGHT = 0.4, 0.2  # beside overlap, which weighs 1
 MIN_SCORE = 0.03
 MIN_WHOLE_SCORE = 0.25  # for a sighting that is one whole object
 CLOSE_CALL_SHARE = 0.3  # of its best score: a track with two such sightings asks its filter
-COLOUR_FLOOR, FILTER_FLOOR = 0.2, 0.5
+COLOUR_FLOOR, FILTER_FLOOR = 0.05, 0.3
 MOTIONLESS_SHARE = 0.2  # of its score, for a blob in which nothing stirs, as the match of a moving track
 TENTATIVE_SHARE, LOST_SHARE = 0.02, 0.06  # of their scores: confirmed tracks choose first, then those that were
 STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits only for its like, in its place
@@ -72,6 +74,8 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
                 near = box.x - w - reach < x < box.x + box.w + reach and box.y - h - reach < y < box.y + box.h + reach
                 if near and (score := _geometry(track, match, variance, last_t)):
                     scores[row, column] = score
+                if track.path.is_in_group and (score := _nearness_to_course(track, box)) > MIN_SCORE:
+                    scores[row, column] = score + scores.get((row, column), 0)
     colours = cache(lambda column: signature(observation, matches[column].box))
     _weigh_rivals(scores, tracks, matches, observation, colours)
 
@@ -101,6 +105,17 @@ def _variance(track: Track) -> float:
     size = track.size
     own = (SIGHTING_SD_SIZES**2 + (track.path.is_in_group or track.is_still) * GROUP_SD_SIZES**2) * size**2
     return min(track.kalman.position_var, (MAX_SD_SIZES * size) ** 2) + own
+
+
+def _nearness_to_course(track: Track, box: Box) -> float:
+    """In a group its trackers may have followed the wrong body, so where it was heading counts too."""
+    seconds, expected = track.t - track.path.alone_t, track.box_on_course
+    if seconds > COURSE_S:
+        return 0.0
+    sds = math.dist(expected.centre, box.centre) / (
+        size_of(expected) * (COURSE_SD_SIZES + COURSE_SD_SIZES_PER_S * seconds)
+    )
+    return COURSE_WEIGHT * math.exp(-(sds**2) / 2) * min(box.area / expected.area, expected.area / box.area)
 
 
 def _geometry(track: Track, match: Match, variance: float, last_t: float) -> float:

@@ -76,6 +76,7 @@ class BlobUpdate:
         seconds, stirred = t - path.measured_t, self._subtraction.stirs(match.box)
         due = t // REWEIGH_S != path.measured_t // REWEIGH_S
         is_own = self._place(track, match)
+        track.course = track.kalman.vx, track.kalman.vy
         path.whole_t = path.whole_t if match.is_broken else t
         path.add(match.box if is_own else track.box, t, self._framing, stirred=stirred)
         if (due and not (path.is_under_way and track.is_proven)) or evidence.is_in_doubt(track):

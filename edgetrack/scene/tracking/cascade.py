@@ -15,7 +15,7 @@ from edgetrack.trackers.mosse import Mosse
 
 MOSSE = Tuning(side=32, context=1.2, sigma=1.1, rate=0.2, sure_share=0.7)
 KCF = Tuning(side=20, context=1.2, sigma=0.8, rate=0.2, sure_share=0.6, colour_weight=0.3)
-LESSON_INTERVAL_S = {"mosse": 0.0, "kcf": 0.5, "camshift": 1.0}
+LESSON_INTERVAL_S = {"mosse": 0.0, "kcf": 0.8, "camshift": 1.0}
 CLOSE_UP_SHARE = 0.03  # of the picture: a subject this large changes its shape too much for a filter
 MAX_LEAP_SIZES = 0.5  # from where it was expected
 

@@ -12,9 +12,9 @@ from edgetrack.scene.tracking.track import Track, TrackState, nested
 
 MIN_GROUP_COVER = 0.35  # a track this far inside another's blob has run into it
 SCRAP_SHARE = 0.3  # of a track's box: a blob this small is no proof that the rest is not in another
-EDGE_REACH = 0.5  # of its own length: how far the outermost object is pulled to the blob's edge
+EDGE_REACH = 1.0  # of its own length: how far the outermost object is pulled to the blob's edge
 FILTER_ERROR_SIZES, GUESS_ERROR_SIZES = 0.12, 0.2
-FILTER_SHARE = 0.55  # of the say in where an object is, when its filter is sure; its colours have the rest
+FILTER_SHARE = 0.7  # of the say in where an object is, when its filter is sure; its colours have the rest
 SHRINK_SHARE = 0.3
 APART_SIZES, APART_S = 0.5, 1.5  # two tracks are two objects after a gap this wide, or any gap for this long
 OVERLAP_SIZES, UPRIGHT_ASPECT = 0.15, 1.5  # two upright bodies side by side are two at once
@@ -22,7 +22,7 @@ INSIDE_SHARE = 0.8
 MAX_DISTINCT = 1000
 ONE_OBJECT_S, PASSING_S = 0.3, 2.0  # in one blob, for two that move alike and two that do not
 IN_STEP_SIZES_PER_S = 0.6
-ENGULFED_S, ONE_BLOB_AREAS = 5.0, 1.3  # for this long in a blob with room for only one of them
+ENGULFED_S, ONE_BLOB_AREAS = 3.5, 1.3  # for this long in a blob with room for only one of them
 
 
 def form_groups(tracks: Sequence[Track], matches: Sequence[Match]) -> None:
@@ -54,14 +54,17 @@ def place_in_group(group: Match, observation: Observation) -> None:
         w, h = (own - SHRINK_SHARE * max(own - room, 0) for own, room in zip(track.box[2:], blob[2:], strict=True))
         boxes.append(nested(Box.around(*(estimate.box if estimate else track.box).centre, w, h), blob))
         estimates.append(estimate)
+    fallback = "detection"
     if tracks[0].appearance.cascade.has("camshift"):
-        shifted, fallback = (
-            share_out(observation, blob, boxes, [track.appearance.colours for track in tracks]),
-            "camshift",
-        )
-    else:
-        shifted, fallback = _pulled_to_edges(boxes, blob), "detection"
-    for track, box, other, estimate in zip(tracks, boxes, shifted, estimates, strict=True):
+        fallback = "camshift"
+        shifted = share_out(observation, blob, boxes, [track.appearance.colours for track in tracks])
+        shares = [1 - FILTER_SHARE if estimate else 1 for estimate in estimates]
+        boxes = [
+            nested(box.moved(share * (other.x - box.x), share * (other.y - box.y)), blob)
+            for box, other, share in zip(boxes, shifted, shares, strict=True)
+        ]
+    boxes = _pulled_to_edges(boxes, blob)
+    for track, box, estimate in zip(tracks, boxes, estimates, strict=True):
         if (
             track.is_still
             and not estimate
@@ -69,16 +72,14 @@ def place_in_group(group: Match, observation: Observation) -> None:
         ):
             track.seen_t = track.t  # it is behind the others, where it was
             continue
-        share = 1 - FILTER_SHARE if estimate else 1
-        box = nested(box.moved(share * (other.x - box.x), share * (other.y - box.y)), blob)
         error, placed_by = (FILTER_ERROR_SIZES, estimate.tracker) if estimate else (GUESS_ERROR_SIZES, fallback)
         track.move_to(box.centre, error, placed_by)
         track.put(box)
 
 
 def _pulled_to_edges(boxes: list[Box], blob: Box) -> list[Box]:
-    """With nothing else to go by, the outermost objects make the blob's edges."""
-    places = [list(nested(box, blob)) for box in boxes]
+    """The outermost objects make the blob's edges, so they cannot all end up on the one in front."""
+    places = [list(box) for box in boxes]
     for axis in (0, 1):
         starts, ends = [box[axis] for box in boxes], [box[axis] + box[axis + 2] for box in boxes]
         first, last = places[starts.index(min(starts))], places[ends.index(max(ends))]

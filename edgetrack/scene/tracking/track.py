@@ -53,6 +53,7 @@ class Track:
     is_early: bool = False  # whether it began so soon after the background that it may be part of it
     is_misfit: bool = False  # whether its last blob was far from its size
     is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
+    course: Point = (0.0, 0.0)  # its velocity when it was last alone
     key: object = field(default_factory=object)  # stands for it in other tracks, which must not keep it alive
     distinct_from: set[object] = field(default_factory=set)  # keys of the tracks that are known to be other objects
 
@@ -81,6 +82,12 @@ class Track:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
         may_be_ghost = self.is_early and self.box.area < GHOST_SCRAP_PX
         return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged and not may_be_ghost
+
+    @property
+    def box_on_course(self) -> Box:
+        """Where it would be, had it gone straight on since it was last alone."""
+        seconds = self.t - self.path.alone_t
+        return self.path.alone_box.moved(self.course[0] * seconds, self.course[1] * seconds)
 
     def is_distinct_from(self, other: "Track") -> bool:
         return other.key in self.distinct_from

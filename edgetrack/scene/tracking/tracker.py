@@ -73,11 +73,16 @@ class MultiTracker:
             [track.box.joined(track.path.last_box) for track in claimed],
             [track.box for track in claimed if track.is_proven and not track.box.shared_area(track.path.origin)],
             [track.box.joined(track.path.last_box) for track in active if _is_not_noise(track, track in claimed)],
+            [track.path.last_box for track in active if track.seen_t == t and _is_passing(track)],
             [track.box for track in absorbed],
         )
 
     def objects(self, framing: Framing) -> tuple[TrackedObject, ...]:
         return tuple(_describe(track, framing) for track in self.lifecycle.confirmed)
+
+
+def _is_passing(track: Track) -> bool:
+    return track.path.is_under_way and (track.is_confirmed or track.flow.travel > IN_PLACE_SIZES)
 
 
 def _is_not_noise(track: Track, is_claimed: bool) -> bool:
