@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from edgetrack.trackers import create_tracker
     from edgetrack.watching import watch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Box",
     "CameraError",
