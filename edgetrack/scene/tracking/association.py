@@ -32,7 +32,7 @@ STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits
 RETURN_LIKENESS = 0.87
 OUTLINE_RETURN_LIKENESS = 0.7  # a detector's box has some background in it
 HIDDEN_S, HIDDEN_SHARE = 1.5, 0.7
-NAMED_SHARE = 0.08
+NAMED_SHARE, OTHER_LABEL_SHARE = 0.08, 0.4
 SOLID_FILL = 0.3  # a blob that covers less of its box is more likely a rim or a remnant than a body
 RETURN_SCORE = 0.5
 RETURN_SD_SIZES, RETURN_SD_SIZES_PER_S, RETURN_SPREAD_S = 0.5, 0.2, 3.0
@@ -139,6 +139,7 @@ def _geometry(track: Track, match: Match, variance: float, last_t: float) -> flo
     score = shared / (box.area + expected.area - shared) + NEARNESS_WEIGHT * nearness
     if match.sighting.fill is None:
         score *= (score > MIN_WHOLE_SCORE) * match.sighting.score
+        score *= OTHER_LABEL_SHARE if len({track.votes.label, match.sighting.label} - {None}) > 1 else 1
     else:
         score += COVER_WEIGHT * shared / min(expected.area, box.area) * math.sqrt(alike)
         score *= min(match.area / box.area / SOLID_FILL, 1)
@@ -175,7 +176,8 @@ def _weigh_rivals(
             scores[row, column] *= FILTER_FLOOR + track.appearance.cascade.match(
                 observation.picture, observation.framing, place
             )
-        if rows[row] > 1 and not track.is_still and observation.subtraction and not observation.subtraction.stirs(box):
+        goes_on = rows[row] > 1 and track.path.is_under_way and not track.is_still
+        if goes_on and observation.subtraction and not observation.subtraction.stirs(box):
             scores[row, column] *= MOTIONLESS_SHARE
 
 

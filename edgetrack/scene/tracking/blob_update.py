@@ -106,7 +106,8 @@ class BlobUpdate:
             track.seen_t = t
             return False
         same_shape = abs(math.log(box.w * track.box.h / (box.h * track.box.w))) < SAME_SHAPE_LOG  # nearer, or farther
-        if FITTING_AREAS[0] < ratio < FITTING_AREAS[1] or same_shape or self._framing.touches(box):
+        is_cut = path.is_entering or self._framing.touches(box)
+        if FITTING_AREAS[0] < ratio < FITTING_AREAS[1] or same_shape or is_cut:
             path.fitted_t = t
         elif track.is_confirmed and path.travel > MISFIT_SIZES and not track.is_still and t - path.fitted_t < MISFIT_S:
             # It is passing something that hides it, or that has no track of its own.

@@ -9,7 +9,7 @@ from edgetrack.scene.tracking.appearance import Appearance
 from edgetrack.scene.tracking.association import Match
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE, END_SCORE, MAX_SCORE
 from edgetrack.scene.tracking.stationary import longest_rest_s
-from edgetrack.scene.tracking.track import Track, TrackState
+from edgetrack.scene.tracking.track import Track, TrackState, size_of
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 
@@ -21,7 +21,7 @@ MEMORY_S = 10.0  # lost, to be forgotten
 TENTATIVE_UNSEEN_S = 3.5
 MIN_VISIBLE_SHARE = 0.4  # of an unseen track's box
 PART_SHARE = 0.6  # a tentative track this far inside a confirmed one is a part of it
-LIMB_AREA_SHARE, LIMB_REACH = 0.1, 1.6  # and one this small need only be inside it when that is grown by this
+LIMB_AREA_SHARE, LIMB_REACH_SIZES = 0.1, 0.3  # and one this small need only be this near
 EVICTING_AREA = 2.0  # past `max_objects`, a new object must be this many times the smallest to take its place
 
 
@@ -190,5 +190,6 @@ class Lifecycle:
 
 
 def _is_part(box: Box, whole: Box) -> bool:
-    reach = whole.grown(LIMB_REACH) if box.area < LIMB_AREA_SHARE * whole.area else whole
+    margin = 2 * LIMB_REACH_SIZES * size_of(whole) * (box.area < LIMB_AREA_SHARE * whole.area)
+    reach = Box.around(*whole.centre, whole.w + margin, whole.h + margin)
     return box.shared_area(reach) > PART_SHARE * box.area

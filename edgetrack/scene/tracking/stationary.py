@@ -4,14 +4,14 @@ import math
 
 from edgetrack.scene.observation import Observation, Subtraction
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE
-from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track, size_of
+from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
 from edgetrack.scene.view import count, region
 
 MIN_CHANGED_SHARE = 0.15  # of its box
 MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
 GHOST_MEMORY_S = 10.0
 RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
-RESIDENT_REACH = 0.6  # sizes from where it first stirred
+SET_OFF_SIZES = 0.08  # if its filter finds it this far away, it is followed, or the filter would learn the empty seat
 # What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
 DOUBTFUL_REST_S = 20.0
 FURNITURE_POSES, REST_PER_POSE_S = 4, 30.0  # and, if it was there from the start, longer for each pose beyond these
@@ -34,7 +34,10 @@ def hold_by_filter(track: Track, observation: Observation, subtraction: Subtract
     estimate = track.appearance.cascade.locate(observation.picture, observation.framing, box, ("kcf", "mosse"))
     if estimate is None:
         return False
-    if resident or track.is_still:
+    if resident and math.dist(estimate.box.centre, box.centre) > SET_OFF_SIZES * track.size:
+        track.move_to(estimate.box.centre, FILTER_ERROR_SIZES, estimate.tracker)
+        track.put(estimate.box)
+    elif resident or track.is_still:
         track.stop(box)
         track.seen_t, track.placed_by = track.t, estimate.tracker
     else:
@@ -47,8 +50,7 @@ def _is_resident(track: Track, subtraction: Subtraction) -> bool:
     path = track.path
     if path.has_arrived or path.is_grazing or track.t - path.born_t < RESIDENT_S or track.score < CONFIRM_SCORE / 2:
         return False
-    has_left = path.farthest_px > RESIDENT_REACH * max(track.size, size_of(path.origin))
-    if has_left or not (track.is_still or path.is_fidgeting or track.votes.label):
+    if track.has_left or not (track.is_still or path.is_fidgeting or track.votes.label):
         return False
     since_t = max(path.born_t, track.t - GHOST_MEMORY_S)
     return (path.is_fidgeting and track.is_still) or subtraction.share_absorbed(track.box, since_t) < MAX_GHOST_SHARE

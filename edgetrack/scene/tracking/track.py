@@ -15,12 +15,13 @@ from edgetrack.scene.view import Framing
 MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
 GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
+GHOST_SHARE, LEFT_SIZES = 0.7, 0.6  # and so may something that lies this far inside its own first box
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
 # The time in which a box takes on a new width or height. It is quick while the object is new, cut by the border, or
 # coming nearer or going away. Otherwise a change is mostly a stride, and a large one mostly a fault of the blob.
 QUICK_RESIZE_S, RESIZE_S, DOUBTFUL_RESIZE_S = 0.12, 0.4, 1.2
-SETTLED_AGE_S = 1.0
+SETTLED_AGE_S, MAX_SURPRISE_SIZES = 1.0, 0.4
 ZOOM_SHARES = (0.12, 0.5)  # of both sides
 DOUBTFUL_SIZE_SHARE = 0.3
 
@@ -78,9 +79,15 @@ class Track:
         return self.state is TrackState.PARKED
 
     @property
+    def has_left(self) -> bool:
+        """Whether it has ever been clear of the place where it began."""
+        return self.path.farthest_px > LEFT_SIZES * max(self.size, size_of(self.path.origin))
+
+    @property
     def is_proven(self) -> bool:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
-        may_be_ghost = self.is_early and self.box.area < GHOST_SCRAP_PX
+        is_where_it_began = not self.has_left and self.box.shared_area(self.path.origin) > GHOST_SHARE * self.box.area
+        may_be_ghost = self.is_early and (self.box.area < GHOST_SCRAP_PX or is_where_it_began)
         return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged and not may_be_ghost
 
     @property
@@ -117,7 +124,10 @@ class Track:
     def fit_to(self, box: Box, error_sizes: float, framing: Framing, *, may_resize: bool = True) -> None:
         """Take a measurement of position and size. A change of size is not taken for a change of place."""
         old, seconds = self.box, self.t - self.path.measured_t
-        self.kalman.correct(old.moved(*edge_shift(old, box, framing, lenient=True)).centre, error_sizes * self.size)
+        # Once its speed is known, a leap is a fault of the blob, such as a ghost that has just been cut off it.
+        most = MAX_SURPRISE_SIZES * self.size if self.t - self.path.born_t > SETTLED_AGE_S else math.inf
+        dx, dy = (min(max(shift, -most), most) for shift in edge_shift(old, box, framing, lenient=True))
+        self.kalman.correct(old.moved(dx, dy).centre, error_sizes * self.size)
         changes = box.w / old.w - 1, box.h / old.h - 1
         self.is_zooming = changes[0] * changes[1] > 0 and all(ZOOM_SHARES[0] < abs(c) < ZOOM_SHARES[1] for c in changes)
         is_settled = self.is_confirmed and self.t - self.path.born_t > SETTLED_AGE_S and not self.is_zooming
@@ -127,7 +137,9 @@ class Track:
             doubtful = is_free and abs(change) > DOUBTFUL_SIZE_SHARE
             self.is_misfit |= doubtful
             resize_s = DOUBTFUL_RESIZE_S if doubtful else RESIZE_S if is_free else QUICK_RESIZE_S
-            sides.append(old[axis + 2] * (1 + may_resize * change * (1 - math.exp(-seconds / resize_s))))
+            is_emerging = change > 0 and self.path.is_entering and framing.cuts(self.path.last_box, axis)
+            share = 1 if is_emerging else 1 - math.exp(-seconds / resize_s)
+            sides.append(old[axis + 2] * (1 + may_resize * change * share))
         self.put(nested(Box.around(self.kalman.x, self.kalman.y, *sides), box))
         self.seen_t, self.placed_by = self.t, "detection"
 
