@@ -120,7 +120,7 @@ def _varied(colour: Colour, random: np.random.Generator, spread: int) -> Colour:
 
 def _paint_ground(brush: Brush, random: np.random.Generator) -> None:
     brush.block((104, 178, 132), 0, LAWN_TOP, WIDTH, HEIGHT)
-    for x, y in random.uniform((0, LAWN_TOP), (WIDTH, HEIGHT), (900, 2)):
+    for x, y in random.uniform((0, LAWN_TOP), (WIDTH, HEIGHT), (900, 2)).tolist():
         brush.stroke(_varied((92, 166, 118), random, 18), 1, (x, y), (x + 1, y - 3))
     brush.fill((176, 194, 206), (156, LAWN_TOP), (226, LAWN_TOP), (190, 266), (78, 266))
     brush.block((156, 172, 184), 0, 264, WIDTH, 58)
@@ -149,8 +149,8 @@ def _paint_house(brush: Brush, random: np.random.Generator) -> None:
             brush.block((196, 164, 124), pane, 96, width / 2 - 6, 52)
         for x in range(left, left + width + 1, 12):
             brush.disc(_varied((78, 140, 84), random, 12), (x, 190 + random.uniform(-4, 4)), 13)
-        for x, y in random.uniform((left, 180), (left + width, 198), (width // 5, 2)):
-            brush.disc(_varied((190, 150, 238), random, 16), (x, y), 1.8)
+        for centre in random.uniform((left, 180), (left + width, 198), (width // 5, 2)).tolist():
+            brush.disc(_varied((190, 150, 238), random, 16), centre, 1.8)
 
 
 def _paint_tree(brush: Brush, random: np.random.Generator) -> None:

@@ -11,7 +11,6 @@ from edgetrack.scene.foreground.segmentation import Foreground
 from edgetrack.scene.view import CELL_PX, Framing, View, count, region
 
 BACKGROUND_CORRELATION = 0.7
-EARLY_S = 60.0
 STIRRING_SHARE, MIN_STIRRING_PX = 0.01, 3
 
 
@@ -23,14 +22,12 @@ class Subtraction(NamedTuple):
     interval_s: float  # since the last subtraction
     light_step: float  # the change of gain since then; infinite if the light is new altogether
 
-    @property
-    def is_early(self) -> bool:
-        """Whether someone who was in the first frame is still looked for."""
-        return self.age_s < EARLY_S
-
     def share_absorbed(self, box: Box, since_t: float) -> float:
         times = self.absorbed_t[region(box.scaled(1 / CELL_PX, 1 / CELL_PX))]
         return count(times > since_t) / max(times.size, 1)
+
+    def share_changed(self, box: Box) -> float:
+        return count(self.foreground.changed[region(box)]) / box.area
 
     def shows_background(self, box: Box) -> bool:
         """Whether what is in the box is part of the background, as a poster, a coat or a parked car is."""

@@ -129,7 +129,7 @@ class Subtractor:
         if regions.absorb:
             self._ghosts.absorb(foreground, paint(size, regions.absorb, OBJECT_MARGIN_PX) & ~claimed)
         if subtraction.light_step < LIGHT_SWITCH_GAIN:
-            passing = certain | paint(size, regions.passing, OBJECT_MARGIN_PX)
+            passing = paint(size, regions.certain + regions.passing, OBJECT_MARGIN_PX)
             self._activity.learn(cv2.subtract(foreground.stirring, passing), subtraction.interval_s)
         self._follow_patches(foreground, claimed)
         if t - self._mended_t >= min(MEND_INTERVAL_S, YOUNG_LEARN_SHARE * subtraction.age_s):

@@ -139,7 +139,7 @@ class ZoneWatch:
         if visitor.previous is not visitor.first and self.zone.depth(visitor.previous[anchor]) >= 0:
             return False  # it was lost in the zone, and that visit has been dealt with
         way = np.linspace(visitor.previous[anchor], visitor.points[anchor], LEAP_SAMPLES).tolist()
-        return any(self.zone.depth(point) > 0 for point in way)
+        return any(self.zone.depth((x, y)) > 0 for x, y in way)
 
     def _enter_event(self, visitor: Visitor, moment: Moment) -> ObjectEvent:
         return moment.object_event("enter", visitor.seen, zone=self.zone.name, parked=visitor.seen.parked)

@@ -19,6 +19,7 @@ SPECK_SHARE = 0.5  # of `min_size`
 MAX_DOUBTFUL_TRACKS = 12  # tentative ones with no evidence for them
 MAX_NEW_TRACKS = 60  # at one look
 SCRAP_SHARE = 0.4  # of a track's box
+VACATED_SHARE = 0.5  # of its box: with more changed, someone seated has done more than move a limb
 FITTING_AREAS, MISFIT_S = (0.55, 1.7), 2.0  # of a blob, over its track's; how long a filter may overrule another
 MISFIT_SIZES = 0.3  # that it must have travelled, for its filter to have learned an object and not a ghost
 SAME_SHAPE_LOG = 0.3
@@ -99,9 +100,11 @@ class BlobUpdate:
             track.stop(path.last_box)
             track.seen_t = t
             return False
-        if ratio < SCRAP_SHARE and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
+        is_limb = ratio < 1 and path.is_fidgeting and track.box.shared_area(box) > box.area / 2
+        is_scrap = is_limb or ratio < SCRAP_SHARE
+        if is_scrap and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
             return False
-        if ratio < 1 and path.is_fidgeting and track.box.shared_area(box) > box.area / 2:  # a hand, not all of them
+        if is_limb and not (track.is_confirmed and self._subtraction.share_changed(track.box) > VACATED_SHARE):
             track.stop(track.box)
             track.seen_t = t
             return False
@@ -150,7 +153,7 @@ class BlobUpdate:
         doubts = 0
         for match in fresh[:MAX_NEW_TRACKS]:
             track = lifecycle.start(match.box, self._t, self._framing)
-            track.is_early = self._subtraction.is_early
+            track.began_s = self._subtraction.age_s
             self._weigh(track, match.box, 0.0)
             if track.score > 0 and any(match.box.shared_area(box) > SPLIT_AREA_SHARE * box.area for box in objects):
                 track.score += SPLIT_SCORE

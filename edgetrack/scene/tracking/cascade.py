@@ -18,6 +18,7 @@ KCF = Tuning(side=20, context=1.2, sigma=0.8, rate=0.2, sure_share=0.6, colour_w
 LESSON_INTERVAL_S = {"mosse": 0.0, "kcf": 0.8, "camshift": 1.0}
 CLOSE_UP_SHARE = 0.03  # of the picture: a subject this large changes its shape too much for a filter
 MAX_LEAP_SIZES = 0.5  # from where it was expected
+MIN_VISIBLE_SHARE = 0.6  # beyond the border its last pixels repeat, which a filter can take for the object
 
 _BUILD: dict[str, Callable[[Picture, Box], Method]] = {
     "mosse": partial(Mosse, tuning=MOSSE),
@@ -57,7 +58,8 @@ class TrackCascade:
             if name in self._methods:
                 estimate = self._methods[name].locate(picture, expected)
                 found = framing.to_view(estimate.box)
-                if estimate.sure and math.dist(found.centre, box.centre) < MAX_LEAP_SIZES * math.sqrt(box.area):
+                is_near = math.dist(found.centre, box.centre) < MAX_LEAP_SIZES * math.sqrt(box.area)
+                if estimate.sure and is_near and framing.visible_share(found) > MIN_VISIBLE_SHARE:
                     return estimate._replace(box=found)
         return None
 

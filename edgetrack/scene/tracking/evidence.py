@@ -91,7 +91,7 @@ def gather_cues(
         math.sqrt(min(subtraction.light_step, 0.3)),
     )
     look = track.appearance.compare_with_last(subtraction.foreground.log_luma, box)
-    # What has stopped is judged on its looks alone, or any stain or dust that a track ends on would inherit its travels.
+    # What has stopped is judged on its looks alone, or the stain or dust that it ends on would inherit its travels.
     lingers = track.is_confirmed and track.path.has_arrived and not track.path.is_under_way
     stirs = track.path.stirred_t == track.t and not lingers
     path = track.path.cues(observation.framing) if stirs else MOTIONLESS_PATH

@@ -1,4 +1,4 @@
-"""Optical flow inside a track's box. A body carries its pattern one way; leaves go to and fro, and light carries none."""
+"""Optical flow in a track's box. A body carries its pattern one way, leaves go to and fro, and light carries none."""
 
 import math
 from typing import NamedTuple
@@ -54,17 +54,17 @@ class Flow:
 def _mean_flow(foreground: Foreground, box: Box) -> tuple[complex, float, float]:
     """Lucas-Kanade, back to the last view, at points spread over what stirs: the step, its fit and their agreement."""
     inside, around = region(box), region(box, MARGIN_PX)
-    stirring = cv2.findNonZero(foreground.mask[inside] & foreground.stirring[inside])
+    stirring = cv2.findNonZero(cv2.bitwise_and(foreground.mask[inside], foreground.stirring[inside]))
     if stirring is None:
         return 0j, 0.0, 0.0
     offset = inside[1].start - around[1].start, inside[0].start - around[0].start
     points = stirring.reshape(-1, 2)[(np.arange(POINTS) * 2 + 1) * len(stirring) // (2 * POINTS)] + offset
     now, before, starts = foreground.view.luma[around], foreground.last_luma[around], points.astype(np.float32)
-    ends, found, errors = cv2.calcOpticalFlowPyrLK(
+    ends, status, errors = cv2.calcOpticalFlowPyrLK(
         now, before, starts, starts.copy(), winSize=(WINDOW_PX, WINDOW_PX), maxLevel=PYRAMID_LEVELS, criteria=_CRITERIA
     )
     unmoved = cv2.blur(cv2.absdiff(now, before), (WINDOW_PX, WINDOW_PX))[points[:, 1], points[:, 0]]
-    found = found.ravel() > 0
+    found = status.ravel() > 0
     fits = np.log((unmoved[found] + 1.0) / (errors.ravel()[found] + 1)).clip(0)
     if not (weight := fits.sum()):
         return 0j, 0.0, 0.0

@@ -5,7 +5,6 @@ import math
 from edgetrack.scene.observation import Observation, Subtraction
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE
 from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
-from edgetrack.scene.view import count, region
 
 MIN_CHANGED_SHARE = 0.15  # of its box
 MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
@@ -26,7 +25,7 @@ def hold_by_filter(track: Track, observation: Observation, subtraction: Subtract
     A filter is sure of the bare background too, if that is what it learned. So either the picture differs from the
     background there, or the object never came from anywhere, and the background has it in it.
     """
-    shows = count(subtraction.foreground.changed[region(track.box)]) >= MIN_CHANGED_SHARE * track.box.area
+    shows = subtraction.share_changed(track.box) >= MIN_CHANGED_SHARE
     resident = _is_resident(track, subtraction)
     if not shows and not resident:
         return False
@@ -64,7 +63,7 @@ def longest_rest_s(track: Track, still_timeout: float) -> float:
         return still_timeout
     if track.is_early and not path.has_arrived and path.active_s < GHOST_ACTIVE_S:
         rest_s = GHOST_REST_S
-    elif track.is_early and not path.has_arrived:
+    elif track.is_early:
         rest_s = DOUBTFUL_REST_S + REST_PER_POSE_S * max(path.poses - FURNITURE_POSES, 0)
     else:
         rest_s = VANISHED_REST_S if votes.label and votes.misses >= VANISHED_MISSES else DOUBTFUL_REST_S

@@ -14,8 +14,10 @@ from edgetrack.scene.view import Framing
 
 MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
+FIRST_S, EARLY_S = 1.0, 60.0  # what stirs this soon was in the first frame; until then, it may have been
 GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
 GHOST_SHARE, LEFT_SIZES = 0.7, 0.6  # and so may something that lies this far inside its own first box
+GHOST_REACH_SIZES = 1.5  # or this near it, if that was in the first frame
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
 # The time in which a box takes on a new width or height. It is quick while the object is new, cut by the border, or
@@ -51,7 +53,7 @@ class Track:
     id: int = 0  # 0 until it is first confirmed
     score: float = 0.0  # the evidence that it is real, in log-odds
     placed_by: str = "detection"
-    is_early: bool = False  # whether it began so soon after the background that it may be part of it
+    began_s: float = math.inf  # the age of the background when it began
     is_misfit: bool = False  # whether its last blob was far from its size
     is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
     course: Point = (0.0, 0.0)  # its velocity when it was last alone
@@ -79,6 +81,11 @@ class Track:
         return self.state is TrackState.PARKED
 
     @property
+    def is_early(self) -> bool:
+        """Whether it began so soon after the background that it may be part of it."""
+        return self.began_s < EARLY_S
+
+    @property
     def has_left(self) -> bool:
         """Whether it has ever been clear of the place where it began."""
         return self.path.farthest_px > LEFT_SIZES * max(self.size, size_of(self.path.origin))
@@ -86,9 +93,17 @@ class Track:
     @property
     def is_proven(self) -> bool:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
-        is_where_it_began = not self.has_left and self.box.shared_area(self.path.origin) > GHOST_SHARE * self.box.area
-        may_be_ghost = self.is_early and (self.box.area < GHOST_SCRAP_PX or is_where_it_began)
-        return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged and not may_be_ghost
+        path = self.path
+        return path.has_arrived and path.is_same_body and self.appearance.is_unchanged and not self._may_be_ghost
+
+    @property
+    def _may_be_ghost(self) -> bool:
+        """Whether it may be the hole that someone in the first frame left, which changes shape as they go."""
+        origin = self.path.origin
+        if self.began_s < FIRST_S and math.dist(self.box.centre, origin.centre) < GHOST_REACH_SIZES * self.size:
+            return True
+        is_where_it_began = not self.has_left and self.box.shared_area(origin) > GHOST_SHARE * self.box.area
+        return self.is_early and (self.box.area < GHOST_SCRAP_PX or is_where_it_began)
 
     @property
     def box_on_course(self) -> Box:
