@@ -149,8 +149,8 @@ def _paint_house(brush: Brush, random: np.random.Generator) -> None:
             brush.block((196, 164, 124), pane, 96, width / 2 - 6, 52)
         for x in range(left, left + width + 1, 12):
             brush.disc(_varied((78, 140, 84), random, 12), (x, 190 + random.uniform(-4, 4)), 13)
-        for centre in random.uniform((left, 180), (left + width, 198), (width // 5, 2)).tolist():
-            brush.disc(_varied((190, 150, 238), random, 16), centre, 1.8)
+        for across, down in random.uniform((left, 180), (left + width, 198), (width // 5, 2)).tolist():
+            brush.disc(_varied((190, 150, 238), random, 16), (across, down), 1.8)
 
 
 def _paint_tree(brush: Brush, random: np.random.Generator) -> None:

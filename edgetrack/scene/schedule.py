@@ -27,7 +27,11 @@ def needs_subtraction(track: Track, subtracted_t: float, t: float) -> bool:
         return _is_newcomer(track, subtracted_t)
     # At first, neither its speed nor its size is known well enough.
     is_young = subtracted_t - track.path.born_t < (ENTERING_S if track.path.is_entering else YOUNG_S)
-    return is_young or t - subtracted_t > (ZOOMING_INTERVAL_S if track.is_zooming else CARRIED_INTERVAL_S)
+    return (
+        is_young
+        or track.path.is_fidgeting
+        or t - subtracted_t > (ZOOMING_INTERVAL_S if track.is_zooming else CARRIED_INTERVAL_S)
+    )
 
 
 def _is_newcomer(track: Track, subtracted_t: float) -> bool:

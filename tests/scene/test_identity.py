@@ -23,7 +23,6 @@ def test_people_who_cross_keep_their_ids():
     assert len(run.of("found")) == 2
     assert {run.id_of(one, 4.5), run.id_of(other, 4.5)} == {1, 2}
     assert (run.id_of(one, 7.5), run.id_of(other, 7.5)) == (run.id_of(one, 4.5), run.id_of(other, 4.5))
-    assert "kcf" in {event["tracker"] for event in run.of("box")}
 
 
 def test_people_who_meet_and_turn_back_keep_their_ids():

@@ -64,6 +64,9 @@ class Visitor:
         if (seen.label, seen.parked) != (self.seen.label, self.seen.parked):
             self._wake()
         self.still_since = min(self.still_since, moment.t) if seen.still else math.inf
+        if seen.tracker == "predicted":  # a guess crosses no line and enters no zone
+            self.seen = seen._replace(box=self.seen.box)
+            return
         self.previous_box, self.seen, self.seen_t = self.seen.box, seen, moment.t
         self._step_to(seen.box, moment)
         self.extent.measure(seen.box, moment)

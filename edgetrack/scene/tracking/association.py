@@ -22,6 +22,7 @@ GATE_SDS = 2.5
 MAX_SD_SIZES = 1.0
 MIN_LEAP_AREA_SHARE = 0.3  # a sighting that does not touch the expected box must be of about its size
 NEARNESS_WEIGHT, COVER_WEIGHT = 0.4, 0.2  # beside overlap, which weighs 1
+COVERED_SHARE = 0.5
 MIN_SCORE = 0.03
 MIN_WHOLE_SCORE = 0.25  # for a sighting that is one whole object
 CLOSE_CALL_SHARE = 0.3  # of its best score: a track with two such sightings asks its filter
@@ -69,8 +70,11 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
             variance = _variance(track)
             reach = GATE_SDS * math.sqrt(variance)
             x, y, w, h = track.box
+            stays = not track.path.is_under_way and any(_covers(match.box, track.box) for match in matches)
             for column, match in enumerate(matches):
                 box = match.box
+                if stays and not box.shared_area(track.box):
+                    continue
                 near = box.x - w - reach < x < box.x + box.w + reach and box.y - h - reach < y < box.y + box.h + reach
                 if near and (score := _geometry(track, match, variance, last_t)):
                     scores[row, column] = score
@@ -98,6 +102,11 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
         if (owner := heirs.get(column) if is_lost else tracks[row]) and owner not in placed:
             matches[column].tracks.append(owner)
             placed.add(owner)
+
+
+def _covers(sighting: Box, box: Box) -> bool:
+    """Something that was going nowhere, and still has this over it, has not leapt to a passer-by."""
+    return sighting.shared_area(box) > COVERED_SHARE * box.area
 
 
 def _variance(track: Track) -> float:

@@ -10,7 +10,7 @@ from edgetrack.scene.tracking.association import Match, associate
 from edgetrack.scene.tracking.fragments import attach_pieces, gather_pieces
 from edgetrack.scene.tracking.lifecycle import Lifecycle
 from edgetrack.scene.tracking.occlusion import find_duplicates, form_groups, note_distinct, place_in_group
-from edgetrack.scene.tracking.stationary import hold_by_filter
+from edgetrack.scene.tracking.stationary import hold_by_filter, stays_put
 from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track, nested
 from edgetrack.sighting import Sighting
 
@@ -19,6 +19,7 @@ SPECK_SHARE = 0.5  # of `min_size`
 MAX_DOUBTFUL_TRACKS = 12  # tentative ones with no evidence for them
 MAX_NEW_TRACKS = 60  # at one look
 SCRAP_SHARE = 0.4  # of a track's box
+JOINED_AREA = 1.25  # of a still track's box: a larger blob may hold a passer-by
 VACATED_SHARE = 0.5  # of its box: with more changed, someone seated has done more than move a limb
 FITTING_AREAS, MISFIT_S = (0.55, 1.7), 2.0  # of a blob, over its track's; how long a filter may overrule another
 MISFIT_SIZES = 0.3  # that it must have travelled, for its filter to have learned an object and not a ghost
@@ -101,12 +102,15 @@ class BlobUpdate:
             track.seen_t = t
             return False
         is_limb = ratio < 1 and path.is_fidgeting and track.box.shared_area(box) > box.area / 2
-        is_scrap = is_limb or ratio < SCRAP_SHARE
+        has_shrunk = path.is_under_way and t - path.fitted_t > MISFIT_S
+        is_scrap = is_limb or (ratio < SCRAP_SHARE and not has_shrunk)
         if is_scrap and track.is_confirmed and hold_by_filter(track, self._observation, self._subtraction):
             return False
         if is_limb and not (track.is_confirmed and self._subtraction.share_changed(track.box) > VACATED_SHARE):
             track.stop(track.box)
             track.seen_t = t
+            return False
+        if ratio > JOINED_AREA and stays_put(track, self._observation):
             return False
         same_shape = abs(math.log(box.w * track.box.h / (box.h * track.box.w))) < SAME_SHAPE_LOG  # nearer, or farther
         is_cut = path.is_entering or self._framing.touches(box)
@@ -119,7 +123,7 @@ class BlobUpdate:
                 track.move_to(nested(estimate.box, box).centre, FILTER_ERROR_SIZES, estimate.tracker)
                 return False
         outlined = t - track.votes.named_t < OUTLINED_S and box.overlap(track.box) < OUTLINED_OVERLAP
-        stretched = match.is_broken and ratio > 1
+        stretched = match.is_broken and ratio > 1 and not is_cut
         track.fit_to(box, BLOB_ERROR_SIZES, self._framing, may_resize=not outlined and not stretched)
         return True
 

@@ -8,6 +8,7 @@ from edgetrack.geometry import Box
 from edgetrack.scene.observation import Observation
 from edgetrack.scene.tracking.association import Match
 from edgetrack.scene.tracking.colours import likeness, share_out, signature
+from edgetrack.scene.tracking.stationary import stays_put
 from edgetrack.scene.tracking.track import Track, TrackState, nested
 
 MIN_GROUP_COVER = 0.35  # a track this far inside another's blob has run into it
@@ -65,6 +66,8 @@ def place_in_group(group: Match, observation: Observation) -> None:
         ]
     boxes = _pulled_to_edges(boxes, blob)
     for track, box, estimate in zip(tracks, boxes, estimates, strict=True):
+        if stays_put(track, observation):
+            continue
         if (
             track.is_still
             and not estimate

@@ -1,7 +1,9 @@
 """Objects at rest: the proof that one is still there, and how long it may show no movement."""
 
 import math
+from collections.abc import Sequence
 
+from edgetrack.geometry import Box
 from edgetrack.scene.observation import Observation, Subtraction
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE
 from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
@@ -9,6 +11,8 @@ from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
 MIN_CHANGED_SHARE = 0.15  # of its box
 MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
 GHOST_MEMORY_S = 10.0
+FIRST_S, FIRST_PLACE_SHARE = 1.0, 0.4
+GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
 RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
 SET_OFF_SIZES = 0.08  # if its filter finds it this far away, it is followed, or the filter would learn the empty seat
 # What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
@@ -44,6 +48,17 @@ def hold_by_filter(track: Track, observation: Observation, subtraction: Subtract
     return True
 
 
+def stays_put(track: Track, observation: Observation) -> bool:
+    """Whether its filter finds a still object just where it was, whatever has joined its blob. If so, it places it."""
+    box, cascade = track.box, track.appearance.cascade
+    estimate = cascade.locate(observation.picture, observation.framing, box, ["kcf"]) if track.is_still else None
+    if estimate is None or math.dist(estimate.box.centre, box.centre) > SET_OFF_SIZES * track.size:
+        return False
+    track.stop(box)
+    track.seen_t, track.placed_by = track.t, estimate.tracker
+    return True
+
+
 def _is_resident(track: Track, subtraction: Subtraction) -> bool:
     """Whether it was in view when the background was learned, and has not left."""
     path = track.path
@@ -53,6 +68,18 @@ def _is_resident(track: Track, subtraction: Subtraction) -> bool:
         return False
     since_t = max(path.born_t, track.t - GHOST_MEMORY_S)
     return (path.is_fidgeting and track.is_still) or subtraction.share_absorbed(track.box, since_t) < MAX_GHOST_SHARE
+
+
+def may_have_been_there(track: Track) -> bool:
+    """Whether a new object may have been in the first frame: it stirred at once, or soon and on the spot."""
+    return track.began_s < FIRST_S or (track.is_early and not track.path.is_under_way)
+
+
+def may_be_ghost(track: Track, first_places: Sequence[Box]) -> bool:
+    """The hole that someone in the first frame leaves changes shape as they go, and so can seem to have arrived."""
+    box = track.box
+    covers = any(box.shared_area(place) > FIRST_PLACE_SHARE * min(box.area, place.area) for place in first_places)
+    return track.is_early and (covers or box.area < GHOST_SCRAP_PX)
 
 
 def longest_rest_s(track: Track, still_timeout: float) -> float:

@@ -14,10 +14,8 @@ from edgetrack.scene.view import Framing
 
 MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
-FIRST_S, EARLY_S = 1.0, 60.0  # what stirs this soon was in the first frame; until then, it may have been
-GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
-GHOST_SHARE, LEFT_SIZES = 0.7, 0.6  # and so may something that lies this far inside its own first box
-GHOST_REACH_SIZES = 1.5  # or this near it, if that was in the first frame
+EARLY_S = 60.0
+LEFT_SIZES = 0.6
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
 # The time in which a box takes on a new width or height. It is quick while the object is new, cut by the border, or
@@ -54,6 +52,7 @@ class Track:
     score: float = 0.0  # the evidence that it is real, in log-odds
     placed_by: str = "detection"
     began_s: float = math.inf  # the age of the background when it began
+    may_be_ghost: bool = False  # whether it lies where someone may have been in the first frame
     is_misfit: bool = False  # whether its last blob was far from its size
     is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
     course: Point = (0.0, 0.0)  # its velocity when it was last alone
@@ -94,16 +93,7 @@ class Track:
     def is_proven(self) -> bool:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
         path = self.path
-        return path.has_arrived and path.is_same_body and self.appearance.is_unchanged and not self._may_be_ghost
-
-    @property
-    def _may_be_ghost(self) -> bool:
-        """Whether it may be the hole that someone in the first frame left, which changes shape as they go."""
-        origin = self.path.origin
-        if self.began_s < FIRST_S and math.dist(self.box.centre, origin.centre) < GHOST_REACH_SIZES * self.size:
-            return True
-        is_where_it_began = not self.has_left and self.box.shared_area(origin) > GHOST_SHARE * self.box.area
-        return self.is_early and (self.box.area < GHOST_SCRAP_PX or is_where_it_began)
+        return path.has_arrived and path.is_same_body and self.appearance.is_unchanged and not self.may_be_ghost
 
     @property
     def box_on_course(self) -> Box:
