@@ -44,7 +44,7 @@ def log_path(path: Path) -> Path:
 def open_for_writing(path: Path) -> sqlite3.Connection:
     if not path.exists():
         path.touch(0o600)  # it holds the page's token, and who came when
-    connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         if not path.stat().st_size:  # small pages, since a commit writes whole ones
             connection.executescript("PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL")
@@ -63,7 +63,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     if path.exists():
         has_log = log_path(path).exists() and log_path(path).stat().st_size
         uri = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
-        with closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True)) as connection:
+        with closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True)) as connection:
             if _has_tables(connection):
                 yield connection
                 return

@@ -13,6 +13,7 @@ import enum
 import importlib.util
 import os
 import sys
+import tempfile
 import threading
 import time
 from types import SimpleNamespace
@@ -201,7 +202,8 @@ class Camera:
 
 
 def _allocate(name, size):
-    descriptor = os.memfd_create(name)
+    with tempfile.TemporaryFile(prefix=name) as file:
+        descriptor = os.dup(file.fileno())
     os.ftruncate(descriptor, size)
     return SimpleNamespace(get=lambda: descriptor, isValid=lambda: True)
 
