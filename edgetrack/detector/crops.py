@@ -26,7 +26,7 @@ PADDING = 114  # the grey that the models were trained to ignore
 TURNED_SHARE, UPRIGHT_MISSES, MIN_TURNED_SCORE = 0.04, 1, 0.45
 DARK_LEVEL, DARK_PERCENTILE, MAX_GAIN = 160, 99, 6.0  # a crop with no brighter highlights is stretched
 # Crops a second, and how many may be saved up: for objects, and for what has not been confirmed as one.
-OBJECT_BUDGET, TENTATIVE_BUDGET = (3.5, 24.0), (0.03, 8.0)
+OBJECT_BUDGET, TENTATIVE_BUDGET = (2.0, 24.0), (0.1, 8.0)
 # Seconds between looks at a track that is:
 NEW_S, BACKOFF, NAMELESS_S = 0.25, 1.25, 8.0  # not named yet: longer with each look, up to a limit
 CROWDED_S = 0.2

@@ -112,7 +112,7 @@ def test_someone_who_stood_before_clutter_at_the_start_leaves_no_ghost(shared, c
     while frame := camera.read(next_t):
         last, next_t = frame, pipeline.step(frame).next_t
     camera.close()
-    for look in range(1, 4 * 20):
+    for look in range(1, 4 * 25):
         pipeline.step(Frame(last.picture, last.index + look, last.t + look / 4))
     assert pipeline.state.presence.occupied is False
 

@@ -46,10 +46,12 @@ class BlobUpdate:
 
     def apply(self, blobs: Sequence[Sighting]) -> None:
         lifecycle, tracks = self._lifecycle, self._lifecycle.active
+        if math.isinf(self._subtraction.light_step):
+            lifecycle.unseen_places.note_new_light(lifecycle.objects)
+            for track in tracks:
+                track.appearance.colours = None
         for track in tracks:
             track.predict(self._t)
-            if math.isinf(self._subtraction.light_step):
-                track.appearance.colours = None
         expected = [track.box for track in tracks if track.is_confirmed]
         matches = gather_pieces([Match.of(blob) for blob in blobs], expected)
         associate(tracks + lifecycle.lost, matches, self._observation)

@@ -14,6 +14,7 @@ from edgetrack.sighting import Sighting
 ERROR_SIZES = 0.15
 MIN_PLACING_SCORE, MIN_STARTING_SCORE = 0.3, 0.5
 INSIDE_SHARE = 0.7
+PART_AREA_SHARE = 0.85
 RESIDENT_SCORE = 1.0
 IN_PLACE_SIZES = 0.5
 DISOWNED_MISSES = 3
@@ -73,6 +74,14 @@ class DetectionUpdate:
         ]
         return max(parts, key=lambda track: (track.is_confirmed, track.score), default=None)
 
+    def _is_partly_hidden(self, track: Track, box: Box) -> bool:
+        """Whether `box` is only what shows of something at rest, beside someone who is passing in front."""
+        is_part = not track.path.is_under_way and box.area < PART_AREA_SHARE * track.box.area
+        return is_part and any(
+            other is not track and other.path.is_under_way and other.box.shared_area(track.box)
+            for other in self._lifecycle.objects
+        )
+
     def _update_seen(self, track: Track, sighting: Sighting, others: list[Box]) -> None:
         observation, t, box = self._observation, self._t, sighting.box
         seconds = min(t - track.votes.asked_t, evidence.LOOK_S)
@@ -81,6 +90,8 @@ class DetectionUpdate:
         if not self._is_background(box):
             evidence.add_detection(track, sighting.score, seconds)
         if sighting.score < MIN_PLACING_SCORE and observation.subtraction:
+            return
+        if observation.subtraction and self._is_partly_hidden(track, box):
             return
         track.fit_to_outline(box, ERROR_SIZES)
         stirred = observation.subtraction is None or observation.subtraction.stirs(box)

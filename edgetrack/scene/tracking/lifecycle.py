@@ -8,8 +8,9 @@ from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.tracking.appearance import Appearance
 from edgetrack.scene.tracking.association import Match
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE, END_SCORE, MAX_SCORE
-from edgetrack.scene.tracking.stationary import longest_rest_s, may_be_ghost, may_have_been_there
+from edgetrack.scene.tracking.stationary import longest_rest_s
 from edgetrack.scene.tracking.track import Track, TrackState, size_of
+from edgetrack.scene.tracking.unseen import UnseenPlaces
 from edgetrack.scene.view import Framing
 from edgetrack.settings.detection import Detection
 
@@ -32,7 +33,7 @@ class Lifecycle:
         self.suspended: list[Track] = []  # those that were there when the frames stopped
         self.losses: dict[int, LossReason] = {}  # since the owner last emptied it
         self.ignored = 0  # objects past `max_objects`
-        self._first_places: list[Box] = []  # where objects began that may have been in the first frame
+        self.unseen_places = UnseenPlaces()
         self._last_id = 0
 
     @property
@@ -75,7 +76,7 @@ class Lifecycle:
             if not self.rules.is_parking(framing.to_picture(track.box)):
                 self.end(track, "absorbed")
         for track in self.objects:
-            track.may_be_ghost = may_be_ghost(track, self._first_places)
+            track.may_be_ghost = self.unseen_places.hold(track)
             if self._is_parking(track, t, framing):
                 self.park(track)
                 absorbed.append(track)
@@ -136,7 +137,7 @@ class Lifecycle:
 
     def forget_suspended(self) -> bool:
         """Returns whether there was anyone."""
-        forgotten, self.suspended, self._first_places = self.suspended, [], []
+        forgotten, self.suspended, self.unseen_places = self.suspended, [], UnseenPlaces()
         return any(not track.is_parked for track in forgotten)
 
     def resume(self, t: float, missed_s: float = 0.0) -> None:
@@ -164,7 +165,7 @@ class Lifecycle:
                     return
                 self.end(smallest, "stopped")
             track.state, track.id = TrackState.MOVING, track.id or self.new_id()
-            self._first_places += [track.box.joined(track.path.origin)] * may_have_been_there(track)
+            self.unseen_places.note_new_object(track, is_alone=not objects)
 
     def _may_confirm(self, track: Track, framing: Framing) -> bool:
         """The user's limits on new objects. The size of one that the border cuts is not known yet."""

@@ -1,9 +1,7 @@
 """Objects at rest: the proof that one is still there, and how long it may show no movement."""
 
 import math
-from collections.abc import Sequence
 
-from edgetrack.geometry import Box
 from edgetrack.scene.observation import Observation, Subtraction
 from edgetrack.scene.tracking.evidence import CONFIRM_SCORE
 from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
@@ -11,14 +9,12 @@ from edgetrack.scene.tracking.track import FILTER_ERROR_SIZES, Track
 MIN_CHANGED_SHARE = 0.15  # of its box
 MAX_GHOST_SHARE = 0.12  # with more of its box absorbed since it was found, it has left its ghost and gone
 GHOST_MEMORY_S = 10.0
-FIRST_S, FIRST_PLACE_SHARE = 1.0, 0.4
-GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
 RESIDENT_S = 2.0  # something that has moved in one place for this long is in the background there
 SET_OFF_SIZES = 0.08  # if its filter finds it this far away, it is followed, or the filter would learn the empty seat
 # What never showed that it came from elsewhere may be a door or a chair. It may be motionless for this long,
 DOUBTFUL_REST_S = 20.0
 FURNITURE_POSES, REST_PER_POSE_S = 4, 30.0  # and, if it was there from the start, longer for each pose beyond these
-GHOST_ACTIVE_S, GHOST_REST_S = 2.0, 8.0  # or less, if it hardly stirred and may be the ghost of the first frame
+GHOST_ACTIVE_S, GHOST_REST_S = 2.0, 9.0  # or less, if it may be a ghost, or hardly stirred soon after the start
 VANISHED_MISSES, VANISHED_REST_S = 3, 6.0  # or only this long, if the detector knew it and now sees nothing
 NAMED_S = 60.0  # how long the detector's word for it holds
 
@@ -70,28 +66,17 @@ def _is_resident(track: Track, subtraction: Subtraction) -> bool:
     return (path.is_fidgeting and track.is_still) or subtraction.share_absorbed(track.box, since_t) < MAX_GHOST_SHARE
 
 
-def may_have_been_there(track: Track) -> bool:
-    """Whether a new object may have been in the first frame: it stirred at once, or soon and on the spot."""
-    return track.began_s < FIRST_S or (track.is_early and not track.path.is_under_way)
-
-
-def may_be_ghost(track: Track, first_places: Sequence[Box]) -> bool:
-    """The hole that someone in the first frame leaves changes shape as they go, and so can seem to have arrived."""
-    box = track.box
-    covers = any(box.shared_area(place) > FIRST_PLACE_SHARE * min(box.area, place.area) for place in first_places)
-    return track.is_early and (covers or box.area < GHOST_SCRAP_PX)
-
-
 def longest_rest_s(track: Track, still_timeout: float) -> float:
     path, votes = track.path, track.votes
     if votes.label in ("person", "animal") and track.t - votes.named_t < NAMED_S and votes.misses < VANISHED_MISSES:
         return math.inf if track.is_proven else still_timeout
     if track.is_proven:
         return still_timeout
-    if track.is_early and not path.has_arrived and path.active_s < GHOST_ACTIVE_S:
+    if votes.label and votes.misses >= VANISHED_MISSES:
+        rest_s = VANISHED_REST_S
+    elif track.may_be_ghost if path.has_arrived else track.is_early and path.active_s < GHOST_ACTIVE_S:
         rest_s = GHOST_REST_S
-    elif track.is_early:
-        rest_s = DOUBTFUL_REST_S + REST_PER_POSE_S * max(path.poses - FURNITURE_POSES, 0)
     else:
-        rest_s = VANISHED_REST_S if votes.label and votes.misses >= VANISHED_MISSES else DOUBTFUL_REST_S
+        rest_s = DOUBTFUL_REST_S
+    rest_s += REST_PER_POSE_S * max(path.poses - FURNITURE_POSES, 0) * track.is_early
     return min(rest_s, still_timeout)

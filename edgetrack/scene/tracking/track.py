@@ -15,6 +15,7 @@ from edgetrack.scene.view import Framing
 MAX_PREDICTION_S = 1.0
 MIN_SIZE_PX = 8
 EARLY_S = 60.0
+GHOST_SCRAP_PX = 220  # soon after the start, something this small at rest may be a scrap of the first frame
 LEFT_SIZES = 0.6
 FILTER_ERROR_SIZES = 0.06
 OUTLINE_SHARE = 0.7  # of the change of size that a detector reports
@@ -52,7 +53,7 @@ class Track:
     score: float = 0.0  # the evidence that it is real, in log-odds
     placed_by: str = "detection"
     began_s: float = math.inf  # the age of the background when it began
-    may_be_ghost: bool = False  # whether it lies where someone may have been in the first frame
+    may_be_ghost: bool = False  # whether it lies on a place whose background has not been seen
     is_misfit: bool = False  # whether its last blob was far from its size
     is_zooming: bool = False  # or larger or smaller all round, which the filters do not follow
     course: Point = (0.0, 0.0)  # its velocity when it was last alone
@@ -92,8 +93,8 @@ class Track:
     @property
     def is_proven(self) -> bool:
         """Whether it came from elsewhere, and still has the size and the colours that it came with."""
-        path = self.path
-        return path.has_arrived and path.is_same_body and self.appearance.is_unchanged and not self.may_be_ghost
+        is_suspect = self.may_be_ghost or (self.is_early and self.box.area < GHOST_SCRAP_PX)
+        return self.path.has_arrived and self.path.is_same_body and self.appearance.is_unchanged and not is_suspect
 
     @property
     def box_on_course(self) -> Box:
