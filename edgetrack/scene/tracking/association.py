@@ -31,7 +31,6 @@ MOTIONLESS_SHARE = 0.2  # of its score, for a blob in which nothing stirs, as th
 TENTATIVE_SHARE, LOST_SHARE = 0.02, 0.06  # of their scores: confirmed tracks choose first, then those that were
 STALE_S, STALE_AREA_SHARE = 0.3, 0.15  # a tentative track that was missed waits only for its like, in its place
 RETURN_LIKENESS = 0.87
-OUTLINE_RETURN_LIKENESS = 0.7  # a detector's box has some background in it
 HIDDEN_S, HIDDEN_SHARE = 1.5, 0.7
 NAMED_SHARE, OTHER_LABEL_SHARE = 0.08, 0.4
 SOLID_FILL = 0.3  # a blob that covers less of its box is more likely a rim or a remnant than a body
@@ -91,8 +90,7 @@ def associate(tracks: Sequence[Track], matches: Sequence[Match], observation: Ob
         if track.state is TrackState.LOST and _may_return(track, observation):
             for column, origin in origins.items():
                 nearness = _nearness_of_return(track, origin, matches[column].box, observation.t)
-                least = RETURN_LIKENESS if matches[column].sighting.fill else OUTLINE_RETURN_LIKENESS
-                if nearness and (alike := likeness(track.appearance.colours, colours(column))) > least:
+                if nearness and (alike := likeness(track.appearance.colours, colours(column))) > RETURN_LIKENESS:
                     scores[row, column] = max(LOST_SHARE * (alike + nearness) / 2, scores.get((row, column), 0))
 
     pairs, placed = assign(scores), set()
