@@ -6,11 +6,13 @@ from enum import IntEnum
 
 from edgetrack.geometry import Box
 from edgetrack.scene.observation import Subtraction
+from edgetrack.scene.view import count
 from edgetrack.sighting import Sighting
 
 SEARCH_S, START_SEARCH_S = 60.0, 30.0  # at most
 UNEXPLAINED_SHARE = 0.004  # of the picture; this much foreground may be someone who came in unseen
 FIRST_CALM_S, CALM_S = 1.3, 8.0  # with nothing stirring, a start ends this soon; once something has, this long after
+FIRST_STIRRING_PX = 8  # at the very start even this counts, as someone who stands quite still shows no more
 DARK_LUMA, LIT_GAIN = 20, 3.0  # a room this dark that gets this much brighter may have hidden someone
 
 
@@ -43,7 +45,9 @@ class Search:
         self._left_s -= seconds
         is_over, unexplained = found_anyone or self._left_s <= 0, []
         if self.doubt is Doubt.START:
-            self._calm_s = CALM_S if any(subtraction.stirs(blob.box) for blob in blobs) else self._calm_s - seconds
+            is_first = subtraction.age_s < FIRST_CALM_S and count(foreground.stirring) >= FIRST_STIRRING_PX
+            stirs = is_first or any(subtraction.stirs(blob.box) for blob in blobs)
+            self._calm_s = CALM_S if stirs else self._calm_s - seconds
             is_over |= self._calm_s <= 0
         elif math.isinf(subtraction.light_step):
             self.doubt = Doubt.OCCUPIED

@@ -58,7 +58,8 @@ def stays_put(track: Track, observation: Observation) -> bool:
 def _is_resident(track: Track, subtraction: Subtraction) -> bool:
     """Whether it was in view when the background was learned, and has not left."""
     path = track.path
-    if path.has_arrived or path.is_grazing or track.t - path.born_t < RESIDENT_S or track.score < CONFIRM_SCORE / 2:
+    is_new = track.t - path.born_t < RESIDENT_S and track.votes.label is None
+    if path.has_arrived or path.is_grazing or is_new or track.score < CONFIRM_SCORE / 2:
         return False
     if track.has_left or not (track.is_still or path.is_fidgeting or track.votes.label):
         return False
