@@ -116,7 +116,8 @@ def weigh_cues(cues: Array, track: Track, subtraction: Subtraction, *, has_compa
     if path.is_fidgeting and track.is_early:
         return log_odds + FIDGET_BIAS if stirs else MOTIONLESS
     if track.is_confirmed:
-        is_seated = track.is_early and (track.may_be_ghost or not path.has_arrived) and path.active_s > SEATED_ACTIVE_S
+        stayed = not path.has_arrived or (track.may_be_ghost and track.began_s < SEATED_ACTIVE_S)
+        is_seated = track.is_early and stayed and path.active_s > SEATED_ACTIVE_S
         return log_odds if stirs else MOTIONLESS if is_seated else log_odds - UNPROVEN_BIAS
     if track.id:
         return log_odds

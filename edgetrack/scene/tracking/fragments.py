@@ -14,7 +14,7 @@ SPECK_SHARE = 0.08  # a piece this small must touch it
 MIN_LIMB_SHARE, LIMB_UNDER_SHARE = 0.015, 0.7  # of the body; of its own width, in line with the body
 STACKED_SHARE = 0.3  # of its width: how far a large piece must lie above or below another
 STACKED_SEAMS = 1.3  # bodies break at the belt and the neck
-MAX_BODY_ASPECT = 3.8
+MAX_BODY_ASPECT, MAX_LIMB_ASPECT = 3.8, 2.5  # anything thinner is a streak of rain
 MAX_SPACE_PER_PIECE = 6
 BODY_FILL, UPRIGHT_ASPECT, PAIR_ASPECT = 0.35, 1.6, 0.45
 BROKEN_S = 1.2  # pieces that travel apart for longer than it takes to pass a post are two objects
@@ -73,7 +73,8 @@ def _is_limb(body: Match, piece: Match) -> bool:
         and MIN_LIMB_SHARE < piece.area / body.area < SMALL_PIECE_SHARE
     )
     tall = body.box.joined(piece.box).h < MAX_BODY_ASPECT * body.box.w
-    return stacked and tall and body.box.gaps(piece.box)[1] < STACKED_SEAMS * SEAM_SIZES * math.sqrt(body.box.area)
+    near = body.box.gaps(piece.box)[1] < STACKED_SEAMS * SEAM_SIZES * math.sqrt(body.box.area)
+    return stacked and tall and near and piece.box.h < MAX_LIMB_ASPECT * piece.box.w
 
 
 def _is_tracked_limb(body: Match, limb: Match) -> bool:

@@ -122,7 +122,8 @@ class Trajectory:
 
     def _measure_travel(self, framing: Framing) -> None:
         box = self.last_box
-        self.farthest_px = max(self.farthest_px, math.dist(box.centre, self.origin.centre))
+        if box.shared_area(self.origin) < self.origin.area / 2:  # or it has only grown from a hand to a body
+            self.farthest_px = max(self.farthest_px, math.dist(box.centre, self.origin.centre))
         carried = CARRIED_GAIN * math.dist(self._carried[:2], self.origin[:2]) / (math.sqrt(box.area) + MIN_STEP_PX)
         self.travel = max(self.travel, min(_sizes_between(self.origin, box, framing), carried))
         walked = self._from_edge or framing.touches(box) or self.active_s > SHORT_ARRIVAL_S
