@@ -175,7 +175,7 @@ class Lifecycle:
             return False
         if not track.id and self.rules.masked(framing.to_picture(box)):
             return False
-        return not any(_is_part(box, other.box) and not track.is_distinct_from(other) for other in self.objects)
+        return not any(_is_part(box, other.box) and not _is_another(track, other) for other in self.objects)
 
     def _is_parking(self, track: Track, t: float, framing: Framing) -> bool:
         rests = track.is_still and t - track.path.moved_t > PARK_S
@@ -194,6 +194,11 @@ class Lifecycle:
         of_zones = self.rules.still_timeout(framing.to_picture(track.box), track.votes.label)
         rest_s = longest_rest_s(track, max(of_zones or 0, self.settings.still_timeout))
         return "absorbed" if t - track.path.stirred_t > rest_s else None
+
+
+def _is_another(part: Track, whole: Track) -> bool:
+    """The detector names the part of a car that shows beside a passer-by as well as the whole of it."""
+    return part.is_distinct_from(whole) and not (whole.is_still and part.votes.label in (None, whole.votes.label))
 
 
 def _is_part(box: Box, whole: Box) -> bool:
