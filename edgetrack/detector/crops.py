@@ -61,9 +61,7 @@ class CropScheduler:
     def __init__(self, detector: "Detector") -> None:
         self._detector = detector
         self._budgets = {True: Budget(*OBJECT_BUDGET), False: Budget(*TENTATIVE_BUDGET)}
-        self._scans: dict[
-            Box, tuple[int, float]
-        ] = {}  # for each parking area: how many so far, and the next one's time
+        self._scans: dict[Box, tuple[int, float]] = {}  # of each parking area: how many so far, and the next's time
 
     def is_scan_due(self, areas: Sequence[Box], t: float) -> bool:
         self._scans = {area: self._scans.get(area, (0, t)) for area in areas}

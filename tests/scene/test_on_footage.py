@@ -128,7 +128,8 @@ def test_walkers_keep_tight_boxes_under_patchy_cloud(shared):
 def test_the_benchmark_is_no_worse_than_its_baseline(shared, clips):
     """To move the baseline, copy in what the same command prints."""
     command = [sys.executable, CHECKOUT / "scripts/benchmark_scenes.py", shared / "footage" / clips, "--json"]
-    figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    # It takes every core, and other tests are waiting on real time.
+    figures = json.loads(subprocess.run(["nice", "-n", "19", *command], capture_output=True, check=True).stdout)
     worse = {
         name: (figures[name], best)
         for name, best in BASELINE[clips].items()

@@ -25,13 +25,11 @@ CONFIRM_SCORE, END_SCORE = 4.0, -2.0
 MIN_SCORE, MAX_SCORE = -3.0, 11.0
 BIAS = 0.7  # against each look, since an empty scene is far more common than it is in labelled clips
 IN_PLACE_BIAS, TRAVELLED_SIZES, MATURE_S = 1.5, 0.4, 40.0
-PROVEN_BIAS, UNPROVEN_BIAS = (
-    1.5,
-    1.0,
-)  # for an object that came from elsewhere; against one that did not, and lies still
-FIDGET_BIAS = 3.0
+PROVEN_BIAS = 1.5  # for an object that came from elsewhere
+UNPROVEN_BIAS = 1.0  # against one that did not, and lies still
+LINGERING_BIAS = 0.7  # for a proven one while it stirs and goes nowhere, as the dust that it raised does
+FIDGET_BIAS = 3.0  # for changes of pose that hold, soon after the start
 COMPANY_BIAS = 1.0  # where someone is walking about already, another is likelier, and a mistake costs less
-LINGERING_BIAS = 0.7  # for such an object while it stirs and goes nowhere, as the dust that it raised does
 SENSITIVITY_BIAS = 2.5  # for each halving of the thresholds, since what that turns up is faint
 SEATED_ACTIVE_S = 3.0  # of stirring, which is more than a door or a chair does
 PROBATION_S = 6.0  # something that came, and has rested this long without being disproved, is not doubted again

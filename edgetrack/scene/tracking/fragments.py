@@ -19,6 +19,8 @@ MAX_SPACE_PER_PIECE = 6
 BODY_FILL, UPRIGHT_ASPECT, PAIR_ASPECT = 0.35, 1.6, 0.45
 BROKEN_S = 1.2  # pieces that travel apart for longer than it takes to pass a post are two objects
 APART_SIZES = 0.5  # and so are pieces on the move with a gap this wide
+BLOCK_FILL, BLOCK_ASPECTS, MIN_BLOCK_PX = 0.65, (0.75, 2.0), 100
+IN_LINE_WIDTHS = 1.2
 INSIDE_SHARE, LEVEL_SHARE = 0.5, 0.7
 POST_SIZES = 0.6  # the width of what a body may pass behind and stay one
 
@@ -60,10 +62,27 @@ def attach_pieces(matches: Sequence[Match]) -> list[Match]:
 
 
 def _find_body(piece: Match, bodies: Sequence[Match]) -> Match | None:
+    bodies = [body for body in bodies if body.tracks[0].is_still or not _are_blocks(body, piece)]
     body = max(bodies, key=lambda body: _cover(body, piece), default=None)
     if body and _cover(body, piece) > INSIDE_SHARE and _holds_together(body, piece):
         return body
     return next((body for body in bodies if _emerges(body, piece) or _is_limb(body, piece)), None)
+
+
+def _are_blocks(one: Match, other: Match) -> bool:
+    """Two solid, squat shapes with a gap between them, as cars in a row are and the pieces of a walker are not."""
+    boxes = one.sighting.box, other.box
+    in_line = boxes[0].joined(boxes[1]).w < IN_LINE_WIDTHS * min(box.w for box in boxes)  # as above and below a belt
+    return (
+        max(boxes[0].gaps(boxes[1])) > 0
+        and not in_line
+        and all(
+            (match.sighting.fill or 0) > BLOCK_FILL
+            and BLOCK_ASPECTS[0] < box.w / box.h < BLOCK_ASPECTS[1]
+            and box.area > MIN_BLOCK_PX
+            for match, box in zip((one, other), boxes, strict=True)
+        )
+    )
 
 
 def _is_limb(body: Match, piece: Match) -> bool:
@@ -78,7 +97,7 @@ def _is_limb(body: Match, piece: Match) -> bool:
 
 
 def _is_tracked_limb(body: Match, limb: Match) -> bool:
-    return not body.tracks[0].is_distinct_from(limb.tracks[0]) and _is_limb(body, limb)
+    return not body.tracks[0].is_distinct_from(limb.tracks[0]) and _is_limb(body, limb) and not _are_blocks(body, limb)
 
 
 def _cover(body: Match, piece: Match) -> float:
