@@ -1,17 +1,11 @@
 # edgetrack for network and USB cameras, on 64-bit ARM or x86. docs/install.md says how to run it.
-ARG BASE=docker.io/library/debian:bookworm-slim
+ARG BASE=docker.io/library/python:3.15-slim
 
-FROM $BASE AS python
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends python3 ca-certificates \
-    && rm -rf /var/lib/apt/lists/*
-
-FROM python AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends python3-venv
+FROM $BASE AS build
 COPY . /source
 RUN python3 -m venv /opt/edgetrack && /opt/edgetrack/bin/pip install --no-cache-dir --prefer-binary /source
 
-FROM python
+FROM $BASE
 COPY --from=build /opt/edgetrack /opt/edgetrack
 RUN useradd --uid 10001 --user-group --groups video --home-dir /data edgetrack && install -d -m 700 -o edgetrack /data
 # State and the model go in the volume. The heartbeat goes in memory, to spare an SD card.
