@@ -93,6 +93,10 @@ class Pipeline:
             self._parking.update(self._moment, report.objects, sure_of_empty=report.sure_of_empty)
         return self._step(events, report.next_t, report)
 
+    def catch_up(self) -> None:
+        """Do now what would otherwise delay the next step. It is optional, and changes no result."""
+        self._watcher.catch_up()
+
     def apply(self, command: commands.Command) -> Step:
         """Carry out one of `edgetrack.commands`. Raises `ValueError`, and changes nothing, if it is not possible."""
         events: list[TypedEvent] = []

@@ -65,6 +65,7 @@ class Sensor:
         """Returns the time of the next frame that is of use to anyone."""
         if frame.t + ROUNDING_SECONDS >= self._next_t:
             self._tell(self._pipeline.step(frame), frame)
+            self._pipeline.catch_up()
         elif self.page:
             self.page.show(frame, None)
         next_t = min(self._next_t, self._media.see(frame, self.state))

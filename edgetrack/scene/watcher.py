@@ -15,7 +15,7 @@ from edgetrack.scene.foreground.blobs import find_blobs
 from edgetrack.scene.foreground.gate import ChangeGate
 from edgetrack.scene.foreground.health import is_blind
 from edgetrack.scene.foreground.subtractor import Fault, Subtractor
-from edgetrack.scene.observation import Observation, Subtraction
+from edgetrack.scene.observation import Observation, Regions, Subtraction
 from edgetrack.scene.report import Report
 from edgetrack.scene.rules import PlaceRules
 from edgetrack.scene.search import Doubt, Search
@@ -56,6 +56,7 @@ class Watcher:
         self._subtractor: Subtractor | None = None
         self._primed: View | None = None
         self._gate: ChangeGate | None = None
+        self._lesson: tuple[Subtractor, Subtraction, Regions] | None = None  # that the background has yet to learn
         self._mask: Array | None = None
         self._health: Health = "ok"
         self._fault_t = math.inf
@@ -96,7 +97,14 @@ class Watcher:
         self._lifecycle.end(next(track for track in self._lifecycle.confirmed if track.id == object_id), "stopped")
         self._gate = None
 
+    def catch_up(self) -> None:
+        """Teach the background the last frame, which no event has to wait for."""
+        if self._lesson:
+            (subtractor, subtraction, regions), self._lesson = self._lesson, None
+            subtractor.learn(subtraction, regions)
+
     def look(self, frame: Frame, sightings: Sequence[Sighting] | None = None) -> Report:
+        self.catch_up()
         self._lifecycle.losses = {}
         if sightings is not None or frame.t - self._caller_t < CALLER_S:
             self._follow_caller(frame, sightings)
@@ -193,6 +201,7 @@ class Watcher:
             and self._search.doubt is not Doubt.START
             and not any(observation.framing.shift)
         ):
+            self.catch_up()
             self._gate = ChangeGate(frame.picture, subtractor.background)
 
     def _track(self, observation: Observation, subtraction: Subtraction, subtractor: Subtractor) -> None:
@@ -206,7 +215,7 @@ class Watcher:
             )
         regions = tracker.conclude(framing, t)
         regions.claimed.extend(self._search.update(subtraction, blobs, found_anyone=bool(lifecycle.objects)))
-        subtractor.learn(subtraction, regions)
+        self._lesson = subtractor, subtraction, regions
 
     def _note_fault(self, fault: Fault, t: float) -> None:
         self._fault_t, self._gate = min(self._fault_t, t), None
