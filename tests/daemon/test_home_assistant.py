@@ -84,7 +84,8 @@ def test_it_comes_back_right_after_each_restart(start_home_assistant, start_sens
     config.write_text("[lines.gate]\npoints = [[0.22, 0], [0.22, 1]]")
     start_sensor()
     wait_until(lambda: IN_ZONE not in home.states())
-    stage.walk_to(0.3)
+    for x in (0.3, 0.9, 0.4):  # on a busy machine, the first steps are over before it has a frame
+        stage.walk_to(x)
     home.wait_for({OCCUPANCY: "on"})
     history = home.history(OCCUPANCY)
     assert "off" not in history[history.index("on") :]

@@ -163,3 +163,11 @@ def test_a_restart_calls_an_emptied_room_clear_after_a_minute():
     cleared_t, occupied = run.occupancy[-1]
     assert occupied is False
     assert math.isclose(cleared_t, 60, abs_tol=1.5)
+
+
+@pytest.mark.parametrize("sets_off_s", [0.5, 3])
+def test_someone_in_view_at_the_start_who_takes_a_few_steps_and_keeps_still_is_kept(sets_off_s):
+    someone = Actor(person(RED), [(0, 200, 110), (sets_off_s, 200, 110), (sets_off_s + 1.3, 85, 110), (60, 85, 110)])
+    run = Stage([someone]).play(50)
+    assert run.id_of(someone, 49)
+    assert run.state.presence.count == 1

@@ -27,6 +27,7 @@ SAME_SHAPE_LOG = 0.3
 POSE_REACH = 2.0  # round which all must be calm
 POSE_SHARE = 0.2  # of its box: what has been absorbed had come to rest, and did not just go away
 TENTATIVE_COAST_S = 0.3
+FEW_STEPS_SIZES = 0.7
 COMPANY_S = 2.0
 REWEIGH_S = 1.0  # how often a track that is beyond doubt has its cues measured
 OUTLINED_S = 0.8  # how long the size that a detector gave outranks a blob's
@@ -85,6 +86,8 @@ class BlobUpdate:
         path.add(match.box if is_own else track.box, t, self._framing, stirred=stirred)
         if (due and not (path.is_under_way and track.is_proven)) or evidence.is_in_doubt(track):
             self._weigh(track, match.box, seconds)
+        # Someone who was in view at the start may take only a few steps to a seat, and their flow vouches for those.
+        path.has_arrived |= track.is_early and min(track.flow.travel, path.travel) > FEW_STEPS_SIZES
         if not is_own and not track.is_still:
             return
         if track.score > 0 and (stirred or track.appearance.colours is None):
